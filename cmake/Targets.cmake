@@ -1,10 +1,13 @@
-# caulk_layer(<name> <library>...): the sources of this folder as the library caulk_<name>.
+# caulk_layer(<name> <library>... [FOLDERS <folder>...]): the sources of this folder, and of those
+# folders below it, as the library caulk_<name>.
 function(caulk_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  cmake_parse_arguments(arg "" "" "FOLDERS" ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND /*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc ${arg_FOLDERS})
   add_library(caulk_${name} STATIC ${sources})
   target_include_directories(caulk_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                   ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(caulk_${name} PUBLIC ${ARGN})
+  target_link_libraries(caulk_${name} PUBLIC ${arg_UNPARSED_ARGUMENTS})
 endfunction()
 
 # caulk_test(<name> <library>...): the sources of this folder as the test program <name>_test.

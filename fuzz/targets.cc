@@ -4,7 +4,7 @@
 #include "checkpoint/block.h"
 #include "checkpoint/codec.h"
 #include "formats/footer_reader.h"
-#include "formats/puffin.h"
+#include "formats/puffin/file.h"
 #include "formats/scan_parts.h"
 #include "iceberg/manifest_list.h"
 #include "iceberg/manifest_reader.h"

@@ -11,7 +11,7 @@
 #include "caulk/engine.h"
 #include "check/facts.h"
 #include "check/scope.h"
-#include "formats/avro_container.h"
+#include "formats/avro/container.h"
 #include "iceberg/entry_decoder.h"
 
 namespace caulk::check {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "check/judge.h"
-#include "formats/puffin.h"
+#include "formats/puffin/file.h"
 
 namespace caulk::check {
 

@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "formats/avro_columns.h"
-#include "formats/avro_container.h"
-#include "formats/orc_footer.h"
-#include "formats/parquet_footer.h"
+#include "formats/avro/columns.h"
+#include "formats/avro/container.h"
+#include "formats/orc/footer.h"
+#include "formats/parquet/footer.h"
 
 namespace caulk::formats {
 namespace {

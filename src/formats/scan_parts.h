@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "formats/avro_container.h"
+#include "formats/avro/container.h"
 #include "formats/footer_parts.h"
 #include "formats/row_scan.h"
 

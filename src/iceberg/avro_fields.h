@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "formats/avro_schema.h"
+#include "formats/avro/schema.h"
 
 namespace caulk::iceberg {
 

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "formats/avro_container.h"
+#include "formats/avro/container.h"
 #include "iceberg/table_model.h"
 
 namespace caulk::iceberg {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/avro_container.h"
+#include "formats/avro/container.h"
 #include "iceberg/avro_fields.h"
 
 namespace caulk::iceberg {

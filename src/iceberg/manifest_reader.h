@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/avro_container.h"
+#include "formats/avro/container.h"
 #include "iceberg/entry_decoder.h"
 #include "iceberg/manifest.h"
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "formats/avro_container.h"
-#include "formats/avro_schema.h"
+#include "formats/avro/container.h"
+#include "formats/avro/schema.h"
 #include "iceberg/manifest_reader.h"
 #include "iceberg/manifest_stats.h"
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "check/blocks.h"
 #include "check/edit.h"
-#include "formats/puffin.h"
+#include "formats/puffin/file.h"
 
 namespace caulk::repair {
 namespace {

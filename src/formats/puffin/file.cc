@@ -1,4 +1,4 @@
-#include "formats/puffin.h"
+#include "formats/puffin/file.h"
 
 #include "base/bytes.h"
 #include "formats/codec.h"

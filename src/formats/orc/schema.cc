@@ -1,8 +1,8 @@
-#include "formats/orc_schema.h"
+#include "formats/orc/schema.h"
 
 #include "base/text.h"
 #include "formats/footer_parts.h"
-#include "formats/protobuf.h"
+#include "formats/orc/protobuf.h"
 
 namespace caulk::formats {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "formats/footer_parts.h"
-#include "formats/parquet_schema.h"
+#include "formats/parquet/schema.h"
 
 namespace caulk::formats {
 

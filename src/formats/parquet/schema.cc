@@ -1,9 +1,9 @@
-#include "formats/parquet_schema.h"
+#include "formats/parquet/schema.h"
 
 #include <utility>
 
 #include "formats/footer_parts.h"
-#include "formats/thrift.h"
+#include "formats/parquet/thrift.h"
 
 namespace caulk::formats {
 namespace {

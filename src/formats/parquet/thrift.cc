@@ -1,4 +1,4 @@
-#include "formats/thrift.h"
+#include "formats/parquet/thrift.h"
 
 namespace caulk::formats::thrift {
 namespace {

@@ -2,14 +2,14 @@
 // byte. The footer's statistics cover the whole file. The last stripe's own footer is read only for
 // the writer's time zone, and the stripe statistics only where a NaN spoils a column's range.
 
-#include "formats/orc_footer.h"
+#include "formats/orc/footer.h"
 
 #include <array>
 #include <utility>
 
 #include "base/bytes.h"
-#include "formats/orc_streams.h"
-#include "formats/protobuf.h"
+#include "formats/orc/protobuf.h"
+#include "formats/orc/streams.h"
 
 namespace caulk::formats {
 namespace {

@@ -7,7 +7,7 @@
 #include <parquet/metadata.h>
 
 #include "formats/arrow_file.h"
-#include "formats/parquet_footer.h"
+#include "formats/parquet/footer.h"
 #include "formats/scan_parts.h"
 
 namespace caulk::formats {

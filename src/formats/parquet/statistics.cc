@@ -1,4 +1,4 @@
-#include "formats/parquet_statistics.h"
+#include "formats/parquet/statistics.h"
 
 #include <array>
 #include <charconv>

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "caulk/storage.h"
-#include "formats/deletion_vector.h"
+#include "formats/puffin/deletion_vector.h"
 
 namespace caulk::formats {
 

@@ -4,9 +4,9 @@
 // How far to trust them depends on the writer and the column orders, which the footer gives last,
 // so the pass assumes those of the last file with this schema, and is repeated if they differ.
 
-#include "formats/parquet_footer.h"
+#include "formats/parquet/footer.h"
 
-#include "formats/thrift.h"
+#include "formats/parquet/thrift.h"
 
 namespace caulk::formats {
 namespace {

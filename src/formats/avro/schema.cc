@@ -1,4 +1,4 @@
-#include "formats/avro_schema.h"
+#include "formats/avro/schema.h"
 
 #include <algorithm>
 #include <map>

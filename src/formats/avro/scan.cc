@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "formats/avro_columns.h"
+#include "formats/avro/columns.h"
 #include "formats/scan_parts.h"
 
 namespace caulk::formats {

@@ -1,4 +1,4 @@
-#include "formats/orc_streams.h"
+#include "formats/orc/streams.h"
 
 #include <algorithm>
 #include <vector>

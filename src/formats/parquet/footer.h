@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "formats/footer_parts.h"
-#include "formats/parquet_chunk.h"
-#include "formats/parquet_schema.h"
-#include "formats/parquet_statistics.h"
+#include "formats/parquet/chunk.h"
+#include "formats/parquet/schema.h"
+#include "formats/parquet/statistics.h"
 
 namespace caulk::formats {
 

@@ -5,7 +5,7 @@
 #include <arrow/type.h>
 
 #include "formats/arrow_file.h"
-#include "formats/orc_footer.h"
+#include "formats/orc/footer.h"
 #include "formats/scan_parts.h"
 
 namespace caulk::formats {

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/bytes.h"
-#include "formats/parquet_statistics.h"
+#include "formats/parquet/statistics.h"
 
 namespace caulk::formats {
 

@@ -1,7 +1,7 @@
 // A blob is: length (big-endian), magic, bitmaps, CRC-32 (big-endian). The length and the CRC cover
 // the magic and the bitmaps. CRoaring trusts what it deserializes, so each bitmap is checked first.
 
-#include "formats/deletion_vector.h"
+#include "formats/puffin/deletion_vector.h"
 
 #include <roaring/roaring.h>
 

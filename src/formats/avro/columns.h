@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/avro_container.h"
-#include "formats/avro_schema.h"
+#include "formats/avro/container.h"
+#include "formats/avro/schema.h"
 #include "formats/evidence.h"
 
 namespace caulk::formats {

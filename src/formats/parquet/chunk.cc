@@ -1,9 +1,9 @@
 // The hot loop of a check. The ids are those of parquet.thrift. Fields that are of no use are still
 // named where common writers emit them, since passing over an expected field is much quicker.
 
-#include "formats/parquet_chunk.h"
+#include "formats/parquet/chunk.h"
 
-#include "formats/thrift.h"
+#include "formats/parquet/thrift.h"
 
 namespace caulk::formats {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "formats/evidence.h"
-#include "formats/orc_schema.h"
+#include "formats/orc/schema.h"
 
 namespace caulk::formats {
 

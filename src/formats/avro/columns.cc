@@ -1,4 +1,4 @@
-#include "formats/avro_columns.h"
+#include "formats/avro/columns.h"
 
 #include "base/error.h"
 

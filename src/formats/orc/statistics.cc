@@ -1,10 +1,10 @@
-#include "formats/orc_statistics.h"
+#include "formats/orc/statistics.h"
 
 #include <cmath>
 #include <utility>
 
 #include "base/text.h"
-#include "formats/protobuf.h"
+#include "formats/orc/protobuf.h"
 
 namespace caulk::formats {
 namespace {

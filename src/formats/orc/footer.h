@@ -5,8 +5,8 @@
 
 #include "formats/codec.h"
 #include "formats/footer_parts.h"
-#include "formats/orc_schema.h"
-#include "formats/orc_statistics.h"
+#include "formats/orc/schema.h"
+#include "formats/orc/statistics.h"
 
 namespace caulk::formats {
 

@@ -1,4 +1,4 @@
-#include "formats/avro_container.h"
+#include "formats/avro/container.h"
 
 #include <algorithm>
 #include <cstring>
@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/system.h"
-#include "formats/avro_schema.h"
+#include "formats/avro/schema.h"
 #include "formats/footer_parts.h"
 #include "formats/limits.h"
 
