@@ -8,8 +8,8 @@ add_test(NAME fuzz_test COMMAND fuzz_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR
 
 # Only the parsers: the linker drops the functions that would need the rest.
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB parsers CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/formats/*.cc ${src}/iceberg/*.cc)
-list(FILTER parsers EXCLUDE REGEX "/(parquet_scan|row_scan|module|manifest_writer)\\.cc$")
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/formats/*.cc ${src}/iceberg/*.cc)
+list(FILTER parsers EXCLUDE REGEX "/(parquet/scan|row_scan|module|manifest_writer)\\.cc$")
 list(APPEND parsers ${src}/storage/storage.cc ${src}/checkpoint/block_reader.cc
      ${src}/checkpoint/codec.cc ${src}/checkpoint/format.cc ${src}/checkpoint/wire.cc)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CAULK_SANITIZE)
