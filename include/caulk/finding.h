@@ -58,6 +58,7 @@ enum class FindingKind {
   kSequenceNumberWrong,
   kRowIdOverlap,
   kSummaryTotalWrong,
+  kManifestListIncomplete,
 };
 
 /// One row of the table that feeds reports, `caulk explain` and docs/findings.md.

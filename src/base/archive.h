@@ -28,6 +28,10 @@ inline constexpr bool kIs = false;
 template <template <typename...> typename Template, typename... Args>
 inline constexpr bool kIs<Template<Args...>, Template> = true;
 
+/// Holds the number of a member that is gone: it is never written, and skipped when it is read.
+struct Retired {};
+inline constexpr Retired kRetired;
+
 /// Tuples, pairs and arrays are their own members.
 template <typename T>
 decltype(auto) MembersOf(T& value) {
@@ -45,7 +49,9 @@ void GetMembers(protozero::pbf_reader reader, T& value);
 
 template <typename T>
 void Put(protozero::pbf_writer& writer, uint32_t tag, const T& value) {
-  if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+  if constexpr (std::is_same_v<T, Retired>) {
+    return;
+  } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
     writer.add_sint64(tag, static_cast<int64_t>(value));
   } else if constexpr (std::is_same_v<T, double>) {
     writer.add_double(tag, value);
@@ -71,7 +77,9 @@ void Get(protozero::pbf_reader& reader, T& value) {
   const auto expect = [&](protozero::pbf_wire_type type) {
     if (reader.wire_type() != type) throw protozero::unknown_pbf_wire_type_exception();
   };
-  if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+  if constexpr (std::is_same_v<T, const Retired>) {
+    reader.skip();
+  } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
     expect(protozero::pbf_wire_type::varint);
     value = static_cast<T>(reader.get_sint64());
   } else if constexpr (std::is_same_v<T, double>) {

@@ -113,7 +113,8 @@ Result<FolderHead> FindHead(Storage& storage, std::string_view metadata_folder) 
     return head;
   }
   const std::vector<std::string> earlier = Newest(files, name.style, name.version);
-  head.pointer = {heads[0], earlier.size() == 1 ? earlier[0] : ""};
+  // Only a folder's own series is sure to be of one table.
+  head.pointer = {heads[0], name.style == Style::kFolder && earlier.size() == 1 ? earlier[0] : ""};
   const auto is_first = [](const Candidate& file) { return file.name.version == 0; };
   if (std::ranges::count_if(files, is_first) > 1) {
     head.warnings.push_back(fmt::format("{} has held several tables; {} has the highest version",

@@ -1,1 +1,1 @@
-caulk_layer(report caulk_repair)
+caulk_layer(report caulk_commands)

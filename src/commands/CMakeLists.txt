@@ -1,0 +1,1 @@
+caulk_layer(commands caulk_recovery)

@@ -1,0 +1,82 @@
+#include "commands/execute.h"
+
+#include "commands/check_again.h"
+#include "commands/fill_report.h"
+#include "findings/summary_keys.h"
+#include "recovery/repoint.h"
+#include "recovery/restore_list.h"
+
+namespace caulk::commands {
+namespace {
+
+using findings::Remedy;
+
+/// A tag on a snapshot that cannot be read would keep nothing, and would make expiry fail.
+bool NeedsTag(const plan::Proposed& proposed) {
+  return proposed.draft && proposed.plan.tally.is_unsafe && proposed.draft->revision.head_is_readable();
+}
+
+Status Repoint(Session& session, const plan::Plan& plan, const findings::TableFault& fault) {
+  const Result<std::string> location =
+      recovery::Repoint(*session.handle, fault.finding.file, fault.remedy.source);
+  FillRepointed(location, session.handle->detached(), session.report);
+  CAULK_TRY(location);
+  return CheckRepointed(session, *plan.check, *location);
+}
+
+}  // namespace
+
+Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& check,
+               const Result<plan::Proposed>& proposed) {
+  Status status = proposed.status();
+  if (status.ok() && proposed->draft) status = guard::Refusal(proposed->draft->declaration.difference);
+  if (status.Is(ErrorKind::kInterrupted)) return status;
+  if (!status.ok()) {
+    for (findings::TableFault& fault : check->faults) fault.finding.planned = false;
+    CAULK_TRY(FillFindings(check, {}, session.report));
+    return status;
+  }
+  CAULK_TRY(FillFindings(check, proposed->plan.selection, session.report));
+  const plan::Draft* draft = proposed->draft ? &*proposed->draft : nullptr;
+  FillPlan(proposed->plan, draft,
+           NeedsTag(*proposed)
+               ? commit::ParentTagName(check->access.metadata(), draft->revision.snapshot_id)
+               : "",
+           session.report);
+  return {};
+}
+
+Status Execute(Session& session, plan::Proposed proposed, plan::Workshop workshop,
+               const Execution& execution) {
+  const plan::Plan& plan = proposed.plan;
+  if (plan.fixes() == 0) return {};
+  if (Status approved = session.Approve(); !approved.ok()) {
+    FillNotCommitted(session.report);
+    return approved;
+  }
+  if (const auto* fault = plan.Find(Remedy::kRepoint)) return Repoint(session, plan, *fault);
+
+  Properties summary = {{findings::kCommandKey, "repair"}};
+  if (!execution.options.message.empty()) summary[findings::kMessageKey] = execution.options.message;
+  if (!execution.digest.empty()) summary[findings::kDigestKey] = execution.digest;
+  const bool tag_parent = NeedsTag(proposed);
+  const commit::Outcome outcome = commit::Commit({.handle = *session.handle,
+                                                  .table = session.table,
+                                                  .branch = session.branch,
+                                                  .draft = *std::move(proposed.draft),
+                                                  .workshop = std::move(workshop),
+                                                  .summary = std::move(summary),
+                                                  .may_follow = execution.options.rebase,
+                                                  .tag_parent = tag_parent,
+                                                  .recheck_all_files = !execution.digest.empty()});
+  FillOutcome(outcome, session.report);
+  CAULK_TRY(outcome.status);
+  if (const auto& list = outcome.draft.revision.premises.list; list && outcome.committed) {
+    const Status restored = recovery::RestoreList(plan.check->access, *plan.check->snapshot_id, *list);
+    if (!restored.ok())
+      AddWarning("the parent snapshot still lacks its list: " + restored.error().message, session.report);
+  }
+  return CheckCommitted(session, plan, outcome);
+}
+
+}  // namespace caulk::commands

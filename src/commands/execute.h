@@ -1,0 +1,24 @@
+#pragma once
+
+// What repair and apply share: from a plan to a commit, and the check after it.
+
+#include "commands/session.h"
+#include "plan/plan.h"
+
+namespace caulk::commands {
+
+/// Puts a plan in the report; or, for one that could not be made, what the check found. Fails then,
+/// and if the guard objects.
+Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& check,
+               const Result<plan::Proposed>& proposed);
+
+struct Execution {
+  CommitOptions options;
+  std::string digest;  ///< Of the plan, if it was saved.
+};
+
+/// Asks, commits, checks again, and makes the report say what came of it.
+Status Execute(Session& session, plan::Proposed proposed, plan::Workshop workshop,
+               const Execution& execution);
+
+}  // namespace caulk::commands

@@ -1,0 +1,304 @@
+#include "commands/fill_report.h"
+
+#include "base/text.h"
+
+namespace caulk::commands {
+namespace {
+
+using findings::EntryRecord;
+using findings::Remedy;
+using findings::Selection;
+using findings::TableFault;
+using scan::SnapshotCheck;
+
+constexpr size_t kExamplesPerGroup = 10;
+
+void Add(int64_t& sum, int64_t more) { sum = WrappingAdd(sum, more); }
+
+/// A record's finding, with the fields that the record holds for it.
+Finding FullFinding(const SnapshotCheck& check, const EntryRecord& record, Finding finding) {
+  finding.file = record.key.path;
+  finding.manifest = check.manifests[record.ref.manifest].path;
+  finding.partition = record.partition;
+  finding.snapshot_id = record.key.snapshot_id;
+  return finding;
+}
+
+class CheckFindings : public FindingList {
+ public:
+  CheckFindings(std::shared_ptr<const SnapshotCheck> check, Selection selection)
+      : check_(std::move(check)), selection_(std::move(selection)) {}
+
+  Status ForEach(const std::function<void(const Finding&)>& visit) const override {
+    for (const TableFault& fault : check_->faults) visit(fault.finding);
+    return check_->ForEachRecord([&](EntryRecord& record) {
+      for (findings::Fault& fault : record.faults) {
+        fault.finding.planned = selection_.Takes(fault.finding);
+        visit(FullFinding(*check_, record, std::move(fault.finding)));
+      }
+      return Status::Ok();
+    });
+  }
+
+ private:
+  std::shared_ptr<const SnapshotCheck> check_;
+  Selection selection_;
+};
+
+/// Gives the examples of its group, if they have room for it.
+std::vector<Finding>* Count(const Finding& finding, bool resolved, Report& report) {
+  auto group = std::ranges::find_if(report.groups, [&](const FindingGroup& g) {
+    return g.kind == finding.kind && g.severity == finding.severity && g.fix == finding.fix;
+  });
+  if (group == report.groups.end())
+    group = report.groups.insert(group, {finding.kind, finding.severity, finding.fix});
+  ++group->count;
+  group->planned += finding.planned ? 1 : 0;
+  Add(group->rows_at_stake, finding.rows_at_stake);
+  report.errors_remaining += finding.severity == Severity::kError && !resolved ? 1 : 0;
+  return group->examples.size() < kExamplesPerGroup ? &group->examples : nullptr;
+}
+
+Status CountEntries(const SnapshotCheck& check, const Selection& selection, Report& report) {
+  Counts& counts = report.counts;
+  return check.ForEachRecord([&](EntryRecord& record) {
+    const bool dropped = selection.Drops(record);
+    bool incorrect = false;
+    for (findings::Fault& fault : record.faults) {
+      Finding& finding = fault.finding;
+      finding.planned = selection.Takes(finding);
+      incorrect |= finding.severity == Severity::kError;
+      if (auto* examples = Count(finding, finding.planned || dropped, report))
+        examples->push_back(FullFinding(check, record, finding));
+    }
+    const int64_t unanswered = record.sighting == findings::Sighting::kNoAnswer ? 1 : 0;
+    const bool repaired = selection.Repairs(record);
+    counts.entries_checked -= unanswered;
+    counts.entries_unchecked += unanswered;
+    counts.entries_incorrect += incorrect ? 1 : 0;
+    counts.entries_repaired += repaired ? 1 : 0;
+    counts.entries_dropped += repaired && dropped ? 1 : 0;
+    return Status::Ok();
+  });
+}
+
+void CountManifests(const SnapshotCheck& check, Counts& counts) {
+  std::vector<bool> is_stood_in_for(check.manifests.size());
+  for (const TableFault& fault : check.faults) {
+    if (check.stand_ins > 0 && fault.remedy.action == Remedy::kRebuild)
+      is_stood_in_for[fault.manifest] = true;
+  }
+  for (size_t i = 0; i < check.manifests.size(); ++i) {
+    const findings::ManifestContents& contents = check.contents[i];
+    if (is_stood_in_for[i]) continue;
+    if (contents.failure) {
+      const iceberg::Totals listed = evidence::ListedTotals(check.manifests[i]);
+      Add(counts.entries_unchecked, listed.data_files + listed.delete_files);
+      Add(counts.total_rows, listed.records);
+      continue;
+    }
+    counts.manifests_checked += i < check.list().size() ? 1 : 0;
+    counts.entries_checked += contents.examined;
+    counts.entries_skipped += contents.stats.live_files() - contents.examined;
+    Add(counts.total_rows, contents.stats.totals.records);
+    Add(counts.total_bytes, contents.stats.totals.size_bytes);
+  }
+}
+
+/// Rows that a fix would give up are the table's until it does, and those that it would list again
+/// are not yet.
+void CountUnlistedRows(const SnapshotCheck& check, Counts& counts) {
+  for (const TableFault& fault : check.faults) {
+    const Remedy& remedy = fault.remedy;
+    if (remedy.action == Remedy::kWriteOff) Add(counts.total_rows, remedy.lost_rows);
+    if (remedy.action == Remedy::kUseList) Add(counts.total_rows, -remedy.lost_rows);
+    if (remedy.action != Remedy::kRollBack) continue;
+    if (const auto* lost = check.access.metadata().FindSnapshot(*check.snapshot_id))
+      counts.total_rows = ParseInt(lost->Summary("total-records")).value_or(0);
+  }
+}
+
+/// Sorts the groups, and draws the verdict from them.
+void DrawVerdict(Report& report) {
+  std::ranges::stable_sort(report.groups, [](const FindingGroup& a, const FindingGroup& b) {
+    return std::tie(b.severity, a.kind, b.fix) < std::tie(a.severity, b.kind, a.fix);
+  });
+  report.complete =
+      std::ranges::count(report.groups, FindingKind::kFileUnchecked, &FindingGroup::kind) == 0;
+  const bool damaged = !report.groups.empty() && report.groups[0].severity == Severity::kError;
+  report.verdict = damaged           ? Verdict::kDamaged
+                   : report.complete ? Verdict::kSound
+                                     : Verdict::kIncomplete;
+}
+
+void FillDraft(const plan::Draft& draft, Report& report) {
+  const plan::Revision& revision = draft.revision;
+  const plan::RowEffect effect = draft.effect();
+  int64_t stated = 0;
+  for (const FindingGroup& group : report.groups) {
+    if (group.planned > 0) Add(stated, group.rows_at_stake);
+  }
+  PlanSummary& plan = report.plan;
+  plan.operation = effect.operation();
+  plan.row_change = effect.change;
+  plan.changes_rows = effect.changes_rows();
+  plan.rows_at_stake = plan.changes_rows ? std::max(stated, effect.at_stake) : 0;
+  plan.fixes_skipped = revision.skipped.fixes;
+  plan.undoable = revision.head_is_readable() && !revision.changes.empty();
+  report.repaired_manifests = revision.ReplacedManifests();
+  report.counts.manifests_rewritten = std::ssize(report.repaired_manifests);
+}
+
+}  // namespace
+
+void FillTable(const catalog::TableHandle& handle, std::string_view branch, Report& report) {
+  report.table = handle.name();
+  report.catalog = handle.description().catalog;
+  report.branch = branch;
+}
+
+void FillLoaded(const catalog::LoadedTable& table, Report& report) {
+  report.format_version = table.metadata->format_version;
+  report.metadata_location = table.metadata_location;
+  const iceberg::Snapshot* head = table.metadata->Head(report.branch);
+  report.snapshot_id = head ? std::optional(head->id) : std::nullopt;
+}
+
+void FillRequest(Depth depth, bool dry_run, Report& report) {
+  report.depth = depth;
+  report.dry_run = dry_run;
+}
+
+void AddWarning(std::string warning, Report& report) { report.warnings.push_back(std::move(warning)); }
+
+Status FillFindings(const std::shared_ptr<const SnapshotCheck>& check, const Selection& selection,
+                    Report& report) {
+  CAULK_TRY(CountEntries(*check, selection, report));
+  CountManifests(*check, report.counts);
+  CountUnlistedRows(*check, report.counts);
+  for (const TableFault& fault : check->faults) {
+    if (auto* examples = Count(fault.finding, fault.finding.planned, report))
+      examples->push_back(fault.finding);
+  }
+  report.findings = std::make_shared<CheckFindings>(check, selection);
+  report.snapshot_id = check->snapshot_id;
+  report.metadata_location = check->metadata_location;
+  report.depth = check->scope.depth;
+  report.format_version = check->access.table ? check->access.metadata().format_version : 0;
+  report.not_checked =
+      check->scope.Omissions(report.counts.total_bytes, report.counts.entries_skipped);
+  DrawVerdict(report);
+  return {};
+}
+
+void AddOlderFinding(const Finding& finding, Report& report) {
+  if (auto* examples = Count(finding, false, report)) examples->push_back(finding);
+}
+
+const SnapshotHealth& AddHealth(const iceberg::TableMetadata& table, const iceberg::Snapshot& snapshot,
+                                const Report& found, Report& report) {
+  SnapshotHealth health{
+      snapshot.id, snapshot.timestamp_ms, std::string(snapshot.Summary("operation")),
+      {},          *found.verdict,        found.errors_remaining};
+  for (const auto& [name, ref] : table.refs) {
+    if (ref.snapshot_id == snapshot.id) health.refs.push_back(name);
+  }
+  return report.snapshots.emplace_back(std::move(health));
+}
+
+void FinishHistory(Result<std::shared_ptr<const FindingList>> findings, Report& report) {
+  if (!findings.ok()) return report.verdict.reset();
+  report.findings = *std::move(findings);
+  DrawVerdict(report);
+}
+
+void FillPlan(const plan::Plan& plan, const plan::Draft* draft, std::string tag, Report& report) {
+  for (const std::string& warning : plan.warnings) AddWarning(warning, report);
+  report.plan.fixes = plan.fixes();
+  report.plan.tag = std::move(tag);
+  if (draft != nullptr) return FillDraft(*draft, report);
+  if (plan.Find(Remedy::kRepoint) == nullptr) return;
+  report.plan.operation = "repoint";
+  report.plan.changes_rows = true;
+}
+
+void FillUndo(int64_t fixes, const plan::Draft& draft, std::string tag, Report& report) {
+  report.plan.fixes_skipped = draft.revision.skipped.fixes;
+  if (draft.revision.changes.empty()) return;
+  report.plan.fixes = fixes - report.plan.fixes_skipped;
+  report.plan.tag = std::move(tag);
+  FillDraft(draft, report);
+}
+
+void FillSavedPlan(std::string_view folder, std::string digest, Report& report) {
+  report.plan.folder = folder;
+  report.plan.digest = std::move(digest);
+}
+
+void FillNotCommitted(Report& report) {
+  report.errors_remaining = 0;
+  for (const FindingGroup& group : report.groups)
+    report.errors_remaining += group.severity == Severity::kError ? group.count : 0;
+  if (report.dry_run || report.committed != false) return;
+  Counts& counts = report.counts;
+  counts.entries_repaired = counts.entries_dropped = counts.manifests_rewritten = 0;
+  report.repaired_manifests.clear();
+}
+
+void FillOutcome(const commit::Outcome& outcome, Report& report) {
+  for (const std::string& warning : outcome.warnings) AddWarning(warning, report);
+  if (outcome.status.Is(ErrorKind::kCommitUnknown)) {
+    report.committed.reset();
+    report.new_snapshot_id = outcome.snapshot_id;
+  }
+  if (!outcome.status.ok()) return FillNotCommitted(report);
+  FillDraft(outcome.draft, report);
+  const plan::Skipped& skipped = outcome.draft.revision.skipped;
+  report.counts.entries_repaired -= skipped.repaired;
+  report.counts.entries_dropped -= skipped.dropped;
+  report.errors_remaining += skipped.errors;
+  report.plan.tag = outcome.committed ? outcome.tag : "";
+  if (!outcome.committed)
+    return AddWarning("there was nothing left to commit: the entries are gone or have changed", report);
+  report.committed = true;
+  report.new_snapshot_id = outcome.snapshot_id;
+  report.metadata_location = outcome.committed->metadata_location;
+  report.detached = outcome.committed->detached;
+}
+
+void FillRepointed(const Result<std::string>& location, bool detached, Report& report) {
+  if (location.Is(ErrorKind::kCommitUnknown)) report.committed.reset();
+  if (!location.ok()) return FillNotCommitted(report);
+  report.committed = true;
+  report.metadata_location = *location;
+  report.detached = detached;
+}
+
+void FillCheckedAgain(const Result<int64_t>& errors, bool saw_all, Report& report) {
+  if (!errors.ok()) {
+    report.complete = false;
+    return AddWarning("the table could not be checked again afterwards: " + errors.error().message,
+                      report);
+  }
+  if (*errors > report.errors_remaining) {
+    AddWarning(fmt::format("checked again afterwards, the table has {}: run check to see them",
+                           Plural(*errors, "error")),
+               report);
+  }
+  report.errors_remaining = saw_all ? *errors : std::max(*errors, report.errors_remaining);
+}
+
+Report Finished(Report report, const Status& status, const catalog::TableHandle* handle,
+                std::chrono::steady_clock::time_point start) {
+  if (!status.ok()) report.error = status.error();
+  if (handle != nullptr) {
+    const std::vector<std::string> warnings = handle->warnings();
+    report.warnings.insert(report.warnings.begin(), warnings.begin(), warnings.end());
+    if (const auto storage = handle->storage()) report.traffic = storage->traffic();
+  }
+  report.elapsed_seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+}  // namespace caulk::commands

@@ -1,0 +1,48 @@
+#pragma once
+
+// All that is written to a Report, in the order in which a run learns it.
+
+#include <chrono>
+#include <memory>
+
+#include "caulk/report.h"
+#include "commit/commit.h"
+#include "plan/plan.h"
+
+namespace caulk::commands {
+
+void FillTable(const catalog::TableHandle& handle, std::string_view branch, Report& report);
+void FillLoaded(const catalog::LoadedTable& table, Report& report);
+void FillRequest(Depth depth, bool dry_run, Report& report);
+void AddWarning(std::string warning, Report& report);
+
+/// The counts, the findings and the verdict. `errors_remaining` is as after the fixes that
+/// `selection` takes, and those of the check's own faults that are planned.
+Status FillFindings(const std::shared_ptr<const scan::SnapshotCheck>& check,
+                    const findings::Selection& selection, Report& report);
+
+/// What other snapshots add: a finding, each one's health, and at the end the list of all findings.
+void AddOlderFinding(const Finding& finding, Report& report);
+const SnapshotHealth& AddHealth(const iceberg::TableMetadata& table, const iceberg::Snapshot& snapshot,
+                                const Report& found, Report& report);
+void FinishHistory(Result<std::shared_ptr<const FindingList>> findings, Report& report);
+
+/// After FillFindings. `draft` is null if the plan commits no snapshot.
+void FillPlan(const plan::Plan& plan, const plan::Draft* draft, std::string tag, Report& report);
+void FillUndo(int64_t fixes, const plan::Draft& draft, std::string tag, Report& report);
+void FillSavedPlan(std::string_view folder, std::string digest, Report& report);
+
+/// The plan was not carried out, so every error remains.
+void FillNotCommitted(Report& report);
+void FillOutcome(const commit::Outcome& outcome, Report& report);
+void FillRepointed(const Result<std::string>& location, bool detached, Report& report);
+
+/// What a check after the commit has found. `saw_all` says that it saw every error that was left.
+void FillCheckedAgain(const Result<int64_t>& errors, bool saw_all, Report& report);
+
+/// The report with what stopped the run, and with what the handle and the clock add. `handle` may
+/// be null.
+Report Finished(Report report, const Status& status, const catalog::TableHandle* handle,
+                std::chrono::steady_clock::time_point start);
+
+}  // namespace caulk::commands

@@ -1,0 +1,60 @@
+// The names of a report's values, and the exit status that it comes to.
+
+#include <algorithm>
+
+#include "caulk/report.h"
+
+namespace caulk {
+namespace {
+
+constexpr std::string_view kDepthNames[] = {"metadata", "sizes", "footers", "data"};
+
+}  // namespace
+
+std::string_view ToString(Depth depth) { return kDepthNames[static_cast<size_t>(depth)]; }
+
+std::optional<Depth> ParseDepth(std::string_view name) {
+  const auto* found = std::ranges::find(kDepthNames, name);
+  if (found == std::end(kDepthNames)) return std::nullopt;
+  return static_cast<Depth>(found - kDepthNames);
+}
+
+std::string_view ToString(Verdict verdict) {
+  constexpr std::string_view kNames[] = {"sound", "incomplete", "damaged"};
+  return kNames[static_cast<size_t>(verdict)];
+}
+
+int ExitStatus(const Report& report) {
+  if (report.error) {
+    switch (report.error->kind) {
+      case ErrorKind::kInterrupted:
+        return 130;
+      case ErrorKind::kUsage:
+      case ErrorKind::kConfig:
+      case ErrorKind::kUnsupported:
+        return 2;
+      case ErrorKind::kCommitUnknown:
+        return 3;
+      case ErrorKind::kConflict:
+      case ErrorKind::kStalePlan:
+      case ErrorKind::kDeclined:
+        return 4;
+      default:
+        break;
+    }
+  }
+  if (report.errors_remaining > 0) return 1;
+  return report.error || !report.complete ? 3 : 0;
+}
+
+int OverallExitStatus(std::span<const Report> reports) {
+  // An unknown commit and an incomplete look share a status, but not a rank.
+  const auto rank = [](const Report& report) {
+    constexpr int kMildestFirst[] = {0, 3, 1, 4, -1, 2, 130};
+    const bool unknown = report.error && report.error->kind == ErrorKind::kCommitUnknown;
+    return std::ranges::find(kMildestFirst, unknown ? -1 : ExitStatus(report)) - kMildestFirst;
+  };
+  return reports.empty() ? 0 : ExitStatus(*std::ranges::max_element(reports, {}, rank));
+}
+
+}  // namespace caulk

@@ -1,0 +1,110 @@
+#include "commands/session.h"
+
+#include "base/error.h"
+#include "commands/fill_report.h"
+
+namespace caulk::commands {
+namespace {
+
+using scan::SnapshotCheck;
+
+constexpr int kMaxChecks = 20;
+
+Status RequireMatch(const SnapshotCheck& check, const CheckOptions& options, Report& report) {
+  const auto may_match = [](const findings::ManifestContents& contents) {
+    return contents.failure || contents.selected > 0;
+  };
+  if (!check.scope.has_filter() || check.contents.empty() ||
+      std::ranges::any_of(check.contents, may_match) ||
+      std::ranges::any_of(check.faults, &findings::TableFault::blocks_commits)) {
+    return {};
+  }
+  // A typing error must not pass for a sound table.
+  if (!options.files.empty())
+    return Fail(ErrorKind::kUsage, "--file: no live file of {} matches {}", options.branch,
+                options.files[0]);
+  AddWarning(
+      "no live file matches --partition; values are spelled as in folder names, such as 2026-03 "
+      "for a month", report);
+  return {};
+}
+
+}  // namespace
+
+Report Session::Run(Command command, std::string_view table, const TableOptions& options,
+                    const std::function<Status(Session&)>& work) {
+  Session session{
+      .report = {.command = command, .table = std::string(table), .branch = options.branch},
+      .branch = options.branch,
+      .monitor = options.monitor,
+      .progress = std::make_shared<Progress>(options.monitor)};
+  Status status;
+  try {
+    status = work(session);
+  } catch (const std::bad_alloc&) {
+    status = Fail(ErrorKind::kLimit, "out of memory");
+  }
+  // A request that an interrupt cuts off looks like one that got no answer.
+  if (status.Is(ErrorKind::kUnavailable) && session.progress->Cancelled())
+    status = Error{ErrorKind::kInterrupted, status.error().message};
+  return Finished(std::move(session.report), status, session.handle.get(), session.start);
+}
+
+Status Session::Approve() const {
+  return monitor != nullptr ? monitor->Approve(Finished(report, {}, handle.get(), start)) : Status();
+}
+
+Status Session::Open(std::string_view name, const TableOptions& options, bool detached) {
+  CAULK_ASSIGN(handle, catalog::OpenTable(name, options, detached));
+  branch = options.branch;
+  FillTable(*handle, branch, report);
+  return {};
+}
+
+Status Session::Load() {
+  CAULK_ASSIGN(table, handle->Load());
+  FillLoaded(table, report);
+  if (head() == nullptr && branch != "main")
+    return Fail(ErrorKind::kUsage, "{} has no branch or tag named {}", handle->name(), branch);
+  return {};
+}
+
+Result<bool> Session::HasExpired(int64_t snapshot_id) const {
+  CAULK_ASSIGN(const catalog::LoadedTable now, handle->Load());
+  return now.metadata->FindSnapshot(snapshot_id) == nullptr;
+}
+
+Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& options,
+                                                      const Prepare& prepare) {
+  scan::CheckRequest request{{.depth = options.depth}, progress, options.threads, options.engine};
+  for (int tries = 0; tries < kMaxChecks; ++tries) {
+    if (const Status loaded = Load(); IsLoss(loaded)) {
+      // A writer that prunes old metadata files can take one between pointer and read.
+      CAULK_ASSIGN(SnapshotCheck check, scan::CheckLostTable(*handle, loaded.error(), request));
+      if (IsLoss(Load()) && handle->ReadPointer().ok() &&
+          handle->ReadPointer()->metadata_location == check.metadata_location) {
+        return std::make_shared<SnapshotCheck>(std::move(check));
+      }
+      continue;
+    } else {
+      CAULK_TRY(loaded);
+    }
+    CAULK_ASSIGN(request.scope, findings::Scope::From(options, iceberg::TableModel(table.metadata)));
+    const iceberg::Snapshot* snapshot = head();
+    CAULK_TRY(prepare(request, snapshot));
+    Result<SnapshotCheck> check = scan::CheckSnapshot(*handle, table, snapshot, request);
+    if (check.Is(ErrorKind::kNotFound) || (check.ok() && check->FoundMissing())) {
+      CAULK_ASSIGN(const bool expired, HasExpired(snapshot->id));
+      if (expired) continue;
+    }
+    CAULK_TRY(check);
+    CAULK_TRY(RequireMatch(*check, options, report));
+    return std::make_shared<SnapshotCheck>(*std::move(check));
+  }
+  return Fail(
+      ErrorKind::kUnavailable,
+      "snapshots of {} expire faster than they can be checked; tag one, and check it with --branch",
+      handle->name());
+}
+
+}  // namespace caulk::commands

@@ -1,0 +1,1 @@
+caulk_layer(commit caulk_plan)

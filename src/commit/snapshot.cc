@@ -1,0 +1,113 @@
+#include "commit/snapshot.h"
+
+#include <fmt/format.h>
+
+#include "caulk/caulk.h"
+#include "findings/summary_keys.h"
+
+namespace caulk::commit {
+namespace {
+
+using iceberg::ManifestFile;
+using plan::Change;
+using plan::Revision;
+
+/// An old v1 list may lack what later readers require, and 0 would hide the manifest.
+ManifestFile Completed(ManifestFile manifest, const ManifestTotals::Counted& counted, int64_t parent_id) {
+  for (const iceberg::ListedCount* count :
+       {&manifest.added, &manifest.existing, &manifest.deleted}) {
+    if (!count->files || !count->rows) counted.stats.SetCounts(manifest);
+  }
+  if (!manifest.added_snapshot_id)
+    manifest.added_snapshot_id = counted.snapshot_id.value_or(parent_id);
+  return manifest;
+}
+
+/// Entries with row ids of their own keep them, but their manifest still needs a first one.
+void AssignRowIds(NewSnapshot& made, int64_t next_row_id, int64_t row_id_end) {
+  int64_t counter = std::max(next_row_id, row_id_end);
+  for (ManifestFile& manifest : made.manifests) {
+    if (manifest.holds_deletes) manifest.first_row_id.reset();
+    if (manifest.holds_deletes || manifest.first_row_id) continue;
+    manifest.first_row_id = counter;
+    counter += std::clamp<int64_t>(manifest.live_rows(), 0, INT64_MAX - counter);
+  }
+  made.snapshot.first_row_id = next_row_id;
+  made.snapshot.added_rows = counter - next_row_id;
+}
+
+void Summarize(const Revision& revision, const iceberg::Totals& totals, int64_t kept,
+               NewSnapshot& made) {
+  int64_t replaced = 0;
+  int64_t entries = 0;
+  for (const Change& change : revision.changes) {
+    replaced += change.position && !change.relisted ? 1 : 0;
+    entries += change.recipe.live_files();
+  }
+  std::vector<std::string> fixes;
+  for (const auto& [kind, count] : revision.fixes) {
+    if (count > 0) fixes.push_back(fmt::format("{}={}", Describe(kind).name, count));
+  }
+  Properties& summary = made.snapshot.summary;
+  summary["manifests-created"] = std::to_string(std::ssize(made.manifests) - kept);
+  summary["manifests-kept"] = std::to_string(kept);
+  summary["manifests-replaced"] = std::to_string(replaced);
+  summary["entries-processed"] = std::to_string(entries);
+  for (const auto& [key, total] : iceberg::kTotalKeys)
+    summary[std::string(key)] = std::to_string(totals.*total);
+  summary["engine-name"] = "caulk";
+  summary["engine-version"] = summary["caulk.version"] = Version();
+  if (revision.goes_back()) summary[findings::kAbandonsKey] = std::to_string(revision.snapshot_id);
+  if (revision.check != nullptr) summary["caulk.fixes"] = fmt::format("{}", fmt::join(fixes, ","));
+}
+
+}  // namespace
+
+Result<NewSnapshot> Assemble(iceberg::Snapshot snapshot, const plan::Draft& draft,
+                             const iceberg::TableMetadata& table, const ManifestTotals& counted) {
+  const Revision& revision = draft.revision;
+  snapshot.summary["operation"] = draft.effect().operation();
+  snapshot.parent_id = revision.parent_id;
+  snapshot.sequence_number =
+      table.format_version > 1 ? WrappingAdd(table.last_sequence_number, 1) : 0;
+  snapshot.schema_id = table.current_schema_id;
+  NewSnapshot made{std::move(snapshot)};
+
+  // Each place in the list, and one after its end, holds a kept record or a rewrite's output.
+  std::vector<const ManifestFile*> kept;
+  kept.reserve(revision.manifests.size() + 1);
+  for (const ManifestFile& manifest : revision.manifests) kept.push_back(&manifest);
+  kept.push_back(nullptr);
+  std::vector<const plan::Written*> written(kept.size());
+  for (const Change& change : revision.changes) {
+    const size_t place = change.position.value_or(revision.manifests.size());
+    kept[place] = change.relisted ? &*change.relisted : nullptr;
+    written[place] = change.relisted ? nullptr : &change.written.value();
+  }
+
+  iceberg::Totals totals;
+  for (size_t place = 0; place < kept.size(); ++place) {
+    if (kept[place] != nullptr) {
+      if (kept[place]->key_metadata)
+        return Fail(ErrorKind::kUnsupported, "{} is encrypted", kept[place]->path);
+      made.manifests.push_back(
+          Completed(*kept[place], counted.Of(*kept[place]), revision.parent_id));
+      totals.Add(counted.Of(*kept[place]).stats.totals);
+    }
+    if (written[place] == nullptr) continue;
+    totals.Add(written[place]->totals);
+    for (ManifestFile manifest : written[place]->manifests) {
+      manifest.added_snapshot_id = made.snapshot.id;
+      manifest.sequence_number = made.snapshot.sequence_number;
+      made.manifests.push_back(std::move(manifest));
+    }
+  }
+  if (table.format_version >= 3) {
+    AssignRowIds(made, std::max<int64_t>(table.next_row_id.value_or(0), 0),
+                 revision.check ? revision.check->row_id_end : 0);
+  }
+  Summarize(revision, totals, std::ssize(kept) - std::ranges::count(kept, nullptr), made);
+  return made;
+}
+
+}  // namespace caulk::commit

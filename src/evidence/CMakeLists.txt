@@ -1,0 +1,1 @@
+caulk_layer(evidence caulk_findings caulk_catalog)

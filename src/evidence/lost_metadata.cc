@@ -1,0 +1,149 @@
+// The lost file's UUID is known if the catalog names its predecessor, or if what is left of the
+// file still holds it. Failing both, the folder must hold one table alone, which must have made a
+// commit that none of its metadata files tells of: the lost one.
+
+#include "evidence/lost_metadata.h"
+
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "catalog/next_metadata.h"
+#include "evidence/lost_list.h"
+#include "formats/avro/container.h"
+#include "storage/path.h"
+
+namespace caulk::evidence {
+namespace {
+
+using iceberg::TableMetadata;
+using Metadata = std::shared_ptr<const TableMetadata>;
+
+constexpr int64_t kRemainsBytes = 4096;  // Writers put the UUID near the start.
+
+/// Null if the file is lost too.
+Result<Metadata> ReadIfWhole(Storage& storage, std::string_view path) {
+  Result<Metadata> metadata = iceberg::ReadTableMetadata(storage, path);
+  return IsLoss(metadata.status()) ? Metadata() : metadata;
+}
+
+/// The other metadata files and the manifest lists beside the lost file.
+class Folder {
+ public:
+  Folder(Storage& storage, const catalog::Pointer& pointer) : storage_(storage), pointer_(pointer) {
+    const std::string_view folder = storage::Parent(pointer.metadata_location);
+    const std::string_view lost = storage::BaseName(pointer.metadata_location);
+    lost_version_ = catalog::ParseMetadataName(lost).value_or(catalog::MetadataName()).version;
+    // Listing takes a permission that a check does not need.
+    const Result<std::vector<ListedFile>> files = storage.List(folder);
+    for (const ListedFile& file : files.ok() ? *files : std::vector<ListedFile>()) {
+      const auto name = catalog::ParseMetadataName(file.name);
+      if (name && file.name != lost)
+        by_version_.emplace(name->version, storage::JoinPath(folder, file.name));
+      if (file.name.starts_with("snap-")) lists_.push_back(storage::JoinPath(folder, file.name));
+    }
+  }
+
+  /// Files to go back to, the best first. Commits that lost leave files of the same version behind,
+  /// so a version with two is passed over unless the catalog itself names one.
+  std::vector<std::string> Candidates() const {
+    std::vector<std::string> paths;
+    if (!pointer_.previous_location.empty()) paths.push_back(pointer_.previous_location);
+    for (const auto& [version, path] : by_version_) {
+      if (version < lost_version_ && by_version_.count(version) == 1) paths.push_back(path);
+    }
+    return paths;
+  }
+
+  Result<bool> Owns(std::string_view path, const TableMetadata& metadata) {
+    if (path == pointer_.previous_location) return true;
+    if (!uuid_) {
+      CAULK_ASSIGN(uuid_, FindUuid());
+    }
+    return !uuid_->empty() && metadata.uuid == *uuid_;
+  }
+
+ private:
+  /// Empty if it cannot be known.
+  Result<std::string> FindUuid() {
+    if (!pointer_.previous_location.empty()) {
+      CAULK_ASSIGN(const Metadata previous, ReadIfWhole(storage_, pointer_.previous_location));
+      if (previous != nullptr) return previous->uuid;
+    }
+    std::string remains;
+    if (storage_.ReadRange(pointer_.metadata_location, 0, kRemainsBytes, remains).ok()) {
+      std::string_view rest = remains;
+      while (!rest.empty() && TakeUntil(rest, '"') != "table-uuid") continue;
+      TakeUntil(rest, '"');
+      if (const std::string_view uuid = TakeUntil(rest, '"'); !rest.empty())
+        return std::string(uuid);
+    }
+    return SoleTableWithALostCommit();
+  }
+
+  Result<std::string> SoleTableWithALostCommit() {
+    Metadata newest;
+    for (const auto& [version, path] : by_version_) {
+      CAULK_ASSIGN(const Metadata metadata, ReadIfWhole(storage_, path));
+      if (metadata == nullptr) continue;
+      if (version > lost_version_ || (newest != nullptr && metadata->uuid != newest->uuid))
+        return std::string();
+      if (newest == nullptr) newest = metadata;
+    }
+    if (newest == nullptr) return std::string();
+    std::set<std::string_view> known;
+    for (const iceberg::Snapshot& snapshot : newest->snapshots)
+      known.insert(storage::BaseName(snapshot.manifest_list));
+    formats::AvroReader avro;
+    for (const std::string& list : lists_) {
+      if (known.contains(storage::BaseName(list)) || !avro.Open(storage_, list).ok()) continue;
+      const auto id = ParseInt(avro.header()->Get("snapshot-id"));
+      const auto parent = ParseInt(avro.header()->Get("parent-snapshot-id"));
+      const bool follows_a_head = std::ranges::any_of(
+          newest->refs, [&](const auto& ref) { return ref.second.snapshot_id == parent; });
+      if (id && follows_a_head && newest->FindSnapshot(*id) == nullptr) return newest->uuid;
+    }
+    return std::string();
+  }
+
+  Storage& storage_;
+  const catalog::Pointer& pointer_;
+  int64_t lost_version_ = -1;
+  std::multimap<int64_t, std::string, std::greater<>> by_version_;
+  std::vector<std::string> lists_;
+  std::optional<std::string> uuid_;
+};
+
+}  // namespace
+
+Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
+                                      const catalog::Pointer& pointer, bool is_missing) {
+  if (is_missing) {
+    const auto command = storage.RestoreCommand(pointer.metadata_location);
+    if (command.ok() && *command) return MetadataSearch{*command};
+  }
+  MetadataSearch search;
+  Folder folder(storage, pointer);
+  for (const std::string& path : folder.Candidates()) {
+    CAULK_ASSIGN(const Metadata earlier, ReadIfWhole(storage, path));
+    if (earlier == nullptr) continue;
+    CAULK_ASSIGN(const bool is_proven, folder.Owns(path, *earlier));
+    if (!is_proven && search.earlier) continue;
+    const iceberg::Snapshot* head = earlier->Head("main");
+    CAULK_ASSIGN(const std::optional<iceberg::ManifestList> list,
+                 head ? ReadWhole(storage, progress, *head) : std::optional(iceberg::ManifestList()));
+    if (!list) continue;
+    search.earlier = {path, earlier->uuid, ListedRows(list->manifests), is_proven};
+    if (is_proven) break;
+  }
+  return search;
+}
+
+Result<bool> IsEarlierMetadata(Storage& storage, const catalog::Pointer& pointer,
+                               std::string_view path) {
+  CAULK_ASSIGN(const Metadata metadata, iceberg::ReadTableMetadata(storage, path));
+  return Folder(storage, pointer).Owns(path, *metadata);
+}
+
+}  // namespace caulk::evidence

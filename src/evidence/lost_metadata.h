@@ -1,0 +1,33 @@
+#pragma once
+
+// Looks for a metadata file to go back to. A table is its UUID, and a folder can hold the files of
+// several, so what is found comes with the reason to believe that it is this table's.
+
+#include <optional>
+
+#include "base/progress.h"
+#include "catalog/catalog.h"
+
+namespace caulk::evidence {
+
+struct EarlierMetadata {
+  std::string path;
+  std::string uuid;
+  int64_t rows = 0;
+  bool is_proven = false;  ///< To be this table's.
+};
+
+struct MetadataSearch {
+  std::optional<std::string> restore_command;  ///< The store keeps an older version.
+  std::optional<EarlierMetadata> earlier;      ///< The newest whose main branch is whole.
+};
+
+Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
+                                      const catalog::Pointer& pointer, bool is_missing);
+
+/// Whether the metadata file at `path` is proven to be an earlier one of the table whose current
+/// one is lost.
+Result<bool> IsEarlierMetadata(Storage& storage, const catalog::Pointer& pointer,
+                               std::string_view path);
+
+}  // namespace caulk::evidence

@@ -1,0 +1,1 @@
+caulk_layer(findings caulk_iceberg caulk_checkpoint dep::protozero dep::xxhash)

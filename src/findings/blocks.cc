@@ -1,0 +1,105 @@
+#include "findings/blocks.h"
+
+#include "findings/stored_form.h"
+
+namespace caulk::findings {
+namespace {
+
+constexpr size_t kFrameBytes = 256 << 10;
+constexpr int64_t kScratchMemoryBytes = 64 << 20;
+
+}  // namespace
+
+BlockSink::BlockSink(const TaskBlocks& blocks, int64_t partition)
+    : writer_(checkpoint::BlockWriter::Open(blocks.outputs, partition, blocks.settings)) {}
+
+void BlockSink::Add(const EntryRecord& record) {
+  protozero::pbf_writer writer(frame_);
+  archive::Put(writer, 1, record);
+  Added();
+}
+
+void BlockSink::AddBytes(std::string_view bytes) {
+  frame_.append(bytes);
+  Added();
+}
+
+void BlockSink::Added() {
+  ++items_;
+  if (frame_.size() >= kFrameBytes) Flush();
+}
+
+void BlockSink::Flush() {
+  if (writer_.ok() && items_ > 0) {
+    if (const Status status = (*writer_)->Append(frame_, items_); !status.ok())
+      writer_ = status.error();
+  }
+  frame_.clear();
+  items_ = 0;
+}
+
+Result<checkpoint::Receipt> BlockSink::Finish() {
+  Flush();
+  CAULK_TRY(writer_);
+  return (*writer_)->Finish();
+}
+
+RecordStream::RecordStream(const checkpoint::Receipt& block, const TaskBlocks& blocks)
+    : frames_(block.rows == 0 ? nullptr : checkpoint::OpenPartition(block, blocks.stores)) {}
+
+Result<EntryRecord*> RecordStream::Peek() {
+  while (next_ == records_.size()) {
+    if (frames_ == nullptr) return nullptr;
+    CAULK_ASSIGN(const std::optional<checkpoint::Bytes> frame, frames_->Next());
+    if (!frame) {
+      frames_.reset();
+      continue;
+    }
+    CAULK_ASSIGN(std::tie(records_),
+                 archive::Decode<std::tuple<std::vector<EntryRecord>>>(frame->view));
+    next_ = 0;
+  }
+  return &records_[next_];
+}
+
+Result<EntryRecord*> RecordStream::Seek(uint32_t manifest, iceberg::EntryPosition position) {
+  for (;; Pop()) {
+    CAULK_ASSIGN(EntryRecord * record, Peek());
+    if (record == nullptr) return nullptr;
+    const auto order =
+        std::tie(record->ref.manifest, record->ref.position) <=> std::tie(manifest, position);
+    if (order >= 0) return order == 0 ? record : nullptr;
+  }
+}
+
+Status ForEachRecord(const checkpoint::Receipt& block, const TaskBlocks& blocks,
+                     const std::function<Status(EntryRecord&)>& visit) {
+  for (RecordStream stream(block, blocks);; stream.Pop()) {
+    CAULK_ASSIGN(EntryRecord * record, stream.Peek());
+    if (record == nullptr) return {};
+    CAULK_TRY(visit(*record));
+  }
+}
+
+Status ForEachFrame(const checkpoint::Receipt& block, const TaskBlocks& blocks,
+                    const std::function<Status(std::string_view)>& visit) {
+  for (const auto frames = checkpoint::OpenPartition(block, blocks.stores);;) {
+    CAULK_ASSIGN(const std::optional<checkpoint::Bytes> frame, frames->Next());
+    if (!frame) return {};
+    CAULK_TRY(visit(frame->view));
+  }
+}
+
+Result<checkpoint::Seal> SealBlocks(std::span<const checkpoint::Receipt> accepted) {
+  checkpoint::Directory directory;
+  for (const checkpoint::Receipt& receipt : accepted) CAULK_TRY(directory.Accept(receipt));
+  CAULK_ASSIGN(checkpoint::SealOutcome outcome, directory.SealPartitions(std::ssize(accepted)));
+  return std::move(outcome.seal);
+}
+
+TaskBlocks MakeScratchBlocks() {
+  const auto store = checkpoint::MakeLocalStore({.memory_bytes = kScratchMemoryBytes});
+  return {{store}, std::make_shared<checkpoint::Stores>(checkpoint::Access{.local = store})};
+}
+
+}  // namespace caulk::findings

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "caulk/result.h"
+#include "findings/row_ids.h"
+#include "iceberg/manifest_stats.h"
+
+namespace caulk::findings {
+
+/// What reading a manifest, or a slice of one, came to.
+struct ManifestContents {
+  std::optional<Error> failure;  ///< What was read of it then counts for nothing.
+  int64_t size_bytes = 0;
+  iceberg::ManifestStats stats;
+  iceberg::ManifestStats corrected;  ///< Rows and totals as the files have them.
+  bool has_all_field_ids = true;
+  bool tuple_fits_a_spec = true;
+  bool tuple_is_comparable = true;
+  bool has_unknown_fields = false;
+  bool has_key_metadata = false;
+  bool mixes_content = false;
+  int64_t unsequenced = 0;  ///< Live entries with no data sequence number.
+  int64_t selected = 0;
+  int64_t examined = 0;
+  int64_t missing = 0;
+  int64_t unreadable = 0;
+  RowIdRanges row_ids;
+
+  /// Appends the next slice.
+  void Merge(const ManifestContents& next, const iceberg::BoundSpec* spec);
+};
+
+}  // namespace caulk::findings

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "findings/record.h"
+
+namespace caulk::findings {
+
+/// Which fixes to take. By default, none.
+struct Selection {
+  bool errors = false;
+  bool warnings = false;
+  bool notes = false;
+  bool unsafe = false;
+  std::vector<FindingKind> only;     ///< Empty for every kind.
+  std::vector<FindingKind> refused;  ///< Held back, whatever the flags say.
+
+  bool Takes(const Finding& finding) const;
+
+  bool TakesAny(const EntryRecord& record) const;
+
+  /// Whether it takes a fix that drops the entry.
+  bool Drops(const EntryRecord& record) const;
+
+  /// Whether the entry has errors, and will be left with none.
+  bool Repairs(const EntryRecord& record) const;
+};
+
+}  // namespace caulk::findings

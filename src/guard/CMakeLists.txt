@@ -1,0 +1,1 @@
+caulk_layer(guard caulk_iceberg dep::xxhash)

@@ -1,0 +1,255 @@
+#include "guard/judge.h"
+
+#include <algorithm>
+
+namespace caulk::guard {
+namespace {
+
+using iceberg::Effect;
+
+constexpr size_t kMaxObjections = 1 << 20;
+
+/// Where a vector is stored is left out: a new one's path is not known until it is written.
+uint64_t Digest(const Tuple& t) {
+  const auto bits = [](auto number) { return static_cast<uint64_t>(number); };
+  return Mix({t.key, t.kind == Kind::kVector ? 0 : t.file, t.partition, t.scope, bits(t.rows),
+              bits(t.sequence_number), bits(t.file_sequence_number), bits(t.first_row_id),
+              bits(t.kind), bits(t.side)});
+}
+
+uint64_t Digest(const Applied& deletes, Side side) {
+  return Mix({deletes.key, deletes.by_partition, static_cast<uint64_t>(side)});
+}
+
+int Distance(const Tuple& a, const Tuple& b) {
+  return 8 * (a.file != b.file) + 4 * (a.first_row_id != b.first_row_id) +
+         2 * (a.partition != b.partition) + (a.scope != b.scope) + (a.rows != b.rows);
+}
+
+}  // namespace
+
+void PathJudge::Judge(std::span<const Tuple> path) {
+  Cancel(path);
+  if (copies_.empty()) return;
+  const uint64_t key = copies_[0].key;
+  const bool is_data = copies_[0].kind == Kind::kData;
+  digest_ = 0;
+  is_reshaped_ = is_rescoped_ = false;
+  causes_.clear();
+  JudgeCopies();
+  if (is_reshaped_) {
+    touched.keys.insert(key);
+    causes_.push_back(key);
+  }
+
+  if (Has(permits_.any, Effect::kOverwrite)) difference.rows_come_or_change = true;
+  if (Has(permits_.any, Effect::kPrune)) {
+    prunes_data_ |= is_data;
+    if (!is_data || all_deletes_.ReachesByEquality(copies_[0]))
+      (Has(permits_.any, Effect::kDetach) ? difference.rows_come_or_change : difference.rows_leave) =
+          true;
+  }
+  if (is_data) {
+    if (options_.sees_surroundings) JudgeDeletes();
+  } else {
+    for (const Tuple& copy : copies_) {
+      if (options_.sees_surroundings) all_deletes_.Add(copy);
+      if (is_reshaped_) touched.deletes.Add(copy);
+    }
+  }
+  if (is_reshaped_ && !is_data) {
+    const bool was_broad = std::ranges::any_of(
+        copies_, [](const Tuple& t) { return t.side == Side::kBefore && t.scope == 0; });
+    const bool relocates = copies_[0].kind == Kind::kVector && Has(permits_.any, Effect::kRelocate);
+    changed_deletes_[key] = {permits_,
+                             copies_[0].kind == Kind::kPositions && (was_broad || is_rescoped_) &&
+                                 Has(permits_.any, Effect::kRescope),
+                             relocates && Count(Side::kBefore) == Count(Side::kAfter),
+                             relocates && Count(Side::kBefore) > Count(Side::kAfter) &&
+                                 Count(Side::kAfter) + Count(Side::kBoth) > 0};
+  }
+
+  if (digest_ == 0) return;
+  if (!causes_.empty()) {
+    digest_ = Mix({key, digest_, Count(Side::kBoth)});
+    difference.shapes.push_back(digest_);
+    const std::vector<uint64_t>* approved = options_.approved_shapes;
+    for (const uint64_t cause : causes_) {
+      Require(approved == nullptr || std::ranges::binary_search(*approved, digest_),
+              "it would change other entries or deletes than it did when it was planned", cause);
+    }
+  }
+  difference.digest += digest_;
+  ++difference.paths;
+}
+
+/// Takes the permits out, and turns each entry that is alike before and after into one of both.
+void PathJudge::Cancel(std::span<const Tuple> path) {
+  copies_.clear();
+  permits_ = {};
+  for (const Tuple& tuple : path) {
+    if (tuple.side >= Side::kSafePermit) {
+      permits_.any |= tuple.effect;
+      if (tuple.side == Side::kUnsafePermit) permits_.unsafe |= tuple.effect;
+      continue;
+    }
+    const Side other = tuple.side == Side::kBefore ? Side::kAfter : Side::kBefore;
+    auto twin = copies_.rbegin();
+    while (twin != copies_.rend() && twin->Fields() == tuple.Fields() && twin->side != other) ++twin;
+    if (tuple.side != Side::kBoth && twin != copies_.rend() && twin->Fields() == tuple.Fields()) {
+      twin->side = Side::kBoth;
+    } else {
+      copies_.push_back(tuple);
+    }
+  }
+}
+
+void PathJudge::JudgeCopies() {
+  std::vector<const Tuple*> unpaired;
+  for (const Tuple& copy : copies_) {
+    if (copy.side == Side::kBoth) continue;
+    digest_ += Digest(copy);
+    if (copy.side == Side::kBefore) unpaired.push_back(&copy);
+    if (copy.kind != Kind::kData) continue;
+    difference.row_change = static_cast<int64_t>(
+        Int128{difference.row_change} + (copy.side == Side::kAfter ? 1 : -1) * Int128{copy.rows});
+  }
+  const Tuple* added = nullptr;
+  for (const Tuple& after : copies_) {
+    if (after.side != Side::kAfter) continue;
+    auto best = unpaired.end();
+    for (auto before = unpaired.begin(); before != unpaired.end(); ++before) {
+      if ((*before)->sequence_number == after.sequence_number &&
+          (*before)->file_sequence_number == after.file_sequence_number &&
+          (best == unpaired.end() || Distance(**before, after) < Distance(**best, after))) {
+        best = before;
+      }
+    }
+    if (best == unpaired.end()) {
+      added = &after;
+      continue;
+    }
+    JudgePair(**best, after);
+    unpaired.erase(best);
+  }
+  if (added != nullptr && !unpaired.empty()) {
+    is_reshaped_ = true;
+    return Require(false, "its sequence number would change, and with it the deletes that apply");
+  }
+  for (const Tuple* before : unpaired) JudgeDropped(*before);
+  if (added != nullptr) {
+    is_reshaped_ = true;
+    Require(Has(permits_.unsafe, Effect::kAdd), "an entry would be added");
+    difference.rows_come_or_change |= added->kind == Kind::kData;
+  }
+
+  const bool was_live = Count(Side::kBefore) + Count(Side::kBoth) > 0;
+  const bool is_live = Count(Side::kAfter) + Count(Side::kBoth) > 0;
+  if (!was_live) difference.files_added.push_back(copies_[0].stored_file());
+  if (copies_[0].kind != Kind::kData || was_live == is_live) return;
+  difference.rows_at_stake =
+      WrappingAdd(difference.rows_at_stake, std::max<int64_t>(copies_[0].rows, 0));
+  difference.data_files_leaving += is_live ? 0 : std::ssize(copies_);
+}
+
+void PathJudge::JudgePair(const Tuple& before, const Tuple& after) {
+  if (before.rows != after.rows)
+    Require(Has(permits_.any, Effect::kRecount), "its record count would change");
+  if (before.first_row_id != after.first_row_id) {
+    is_reshaped_ = difference.rows_come_or_change = true;
+    Require(Has(permits_.unsafe, Effect::kRenumber), "its row ids would change");
+  }
+  if (before.partition != after.partition) {
+    is_reshaped_ = true;
+    difference.rows_come_or_change |=
+        before.kind == Kind::kData && before.constants != after.constants;
+    Require(Has(permits_.any, Effect::kMove), "it would move to another partition");
+  }
+  if (before.scope != after.scope || before.is_equality() != after.is_equality()) {
+    is_reshaped_ = is_rescoped_ = true;
+    Require(before.kind == Kind::kPositions && after.kind == Kind::kPositions &&
+                Has(permits_.any, Effect::kRescope),
+            "it would apply to other files or columns");
+  }
+  if (before.file != after.file) {
+    is_reshaped_ = true;
+    Require(before.kind == Kind::kVector && Has(permits_.any, Effect::kRelocate),
+            "its path would change");
+  }
+}
+
+void PathJudge::JudgeDropped(const Tuple& before) {
+  is_reshaped_ = true;
+  const bool is_data = before.kind == Kind::kData;
+  difference.rows_leave |= is_data;
+  // What the loss of a delete file does is judged at its data files.
+  if (Has(is_data ? permits_.unsafe : permits_.any, Effect::kDrop)) return;
+  if (!Has(permits_.any, Effect::kDropTwin)) return Require(false, "its entry would be dropped");
+  const auto stays = [](const Tuple& t) { return t.side != Side::kBefore; };
+  if (std::ranges::none_of(copies_, stays))
+    return Require(false, "it would be dropped as a duplicate, but no other entry of it stays");
+  Require(Has(permits_.any, Effect::kMove) || std::ranges::any_of(copies_, [&](const Tuple& t) {
+            return stays(t) && t.partition == before.partition;
+          }),
+          "the duplicate that stays is in another partition than the one that goes");
+}
+
+void PathJudge::JudgeDeletes() {
+  if (Count(Side::kAfter) + Count(Side::kBoth) == 0) return;
+  const DeleteIndex& index = is_reshaped_ ? all_deletes_ : touched.deletes;
+  const std::vector<Applied> after = index.ApplyingToAll(copies_, Side::kAfter);
+  if (Count(Side::kBefore) + Count(Side::kBoth) == 0) {
+    for (const Applied& deletes : after) digest_ += Digest(deletes, Side::kAfter);
+    return;
+  }
+  const std::vector<Applied> before = index.ApplyingToAll(copies_, Side::kBefore);
+  for (const Applied& deletes : after) {
+    if (!std::ranges::binary_search(before, deletes)) JudgeGained(deletes);
+  }
+  for (const Applied& deletes : before) {
+    if (!std::ranges::binary_search(after, deletes)) JudgeLost(deletes);
+  }
+}
+
+const PathJudge::ChangedDelete* PathJudge::Changed(const Applied& deletes) {
+  const auto found = changed_deletes_.find(deletes.key);
+  if (found == changed_deletes_.end()) return nullptr;
+  causes_.push_back(deletes.key);
+  return &found->second;
+}
+
+void PathJudge::JudgeGained(const Applied& deletes) {
+  digest_ += Digest(deletes, Side::kAfter);
+  const ChangedDelete* changed = Changed(deletes);
+  if (changed != nullptr && changed->is_only_relocated) return;
+  difference.rows_leave = true;
+  // A position delete was meant for any file that it names. An equality delete names none.
+  if (Has(deletes.by_equality ? permits_.unsafe : permits_.any, Effect::kAttach)) return;
+  if (changed != nullptr && Has(changed->permits.any, Effect::kAttach)) return;
+  if (is_reshaped_) return Require(false, "deletes would hide rows of it that readers see now");
+  Require(false, "it would hide rows that readers see now", deletes.key);
+}
+
+void PathJudge::JudgeLost(const Applied& deletes) {
+  digest_ += Digest(deletes, Side::kBefore);
+  const ChangedDelete* changed = Changed(deletes);
+  const bool detaches = changed != nullptr && Has(changed->permits.unsafe, Effect::kDetach);
+  if (changed != nullptr && (changed->is_only_relocated ||
+                             (!detaches && (changed->may_leave_files || changed->is_merged)))) {
+    return;
+  }
+  difference.rows_come_or_change = true;
+  if (detaches || Has(permits_.unsafe, Effect::kDetach)) return;
+  if (changed == nullptr) return Require(false, "it would lose a delete, and deleted rows would show");
+  Require(false, "it would cease to apply to a live data file, and deleted rows would show",
+          deletes.key);
+}
+
+void PathJudge::Require(bool permitted, const char* reason, uint64_t key) {
+  if (permitted || !options_.needs_permits || difference.objections.size() == kMaxObjections) return;
+  difference.objections.push_back({key != 0 ? key : copies_[0].key, reason});
+}
+
+size_t PathJudge::Count(Side side) const { return std::ranges::count(copies_, side, &Tuple::side); }
+
+}  // namespace caulk::guard

@@ -1,0 +1,1 @@
+caulk_layer(plan caulk_scan caulk_guard)

@@ -1,0 +1,208 @@
+#include "plan/plan.h"
+
+#include "base/text.h"
+
+namespace caulk::plan {
+namespace {
+
+using findings::EntryRecord;
+using findings::ManifestContents;
+using findings::Remedy;
+using findings::Selection;
+using findings::TableFault;
+using iceberg::ManifestFile;
+using scan::SnapshotCheck;
+
+bool ReplacesManifest(Remedy::Action action) {
+  return action == Remedy::kRewrite || action == Remedy::kRenumber || action == Remedy::kDrop ||
+         action == Remedy::kRebuild;
+}
+
+/// A filter leaves out all that is above the entries, unless it names a manifest or a list.
+bool IsInScope(const SnapshotCheck& check, const Finding& finding) {
+  return !check.scope.has_filter() ||
+         check.scope.Names(finding.file.empty() ? finding.manifest : finding.file,
+                           check.access.storage_options.map_prefix);
+}
+
+/// Marks the faults above the entries. Gives one that stays and forbids any commit, or null.
+const TableFault* MarkTableFaults(SnapshotCheck& check, const Selection& selection) {
+  const TableFault* obstacle = nullptr;
+  for (TableFault& fault : check.faults) {
+    fault.finding.planned = IsInScope(check, fault.finding) && selection.Takes(fault.finding);
+    if (fault.blocks_commits && !fault.finding.planned && obstacle == nullptr) obstacle = &fault;
+  }
+  return obstacle;
+}
+
+Result<Tally> TallyEntries(const SnapshotCheck& check, const Selection& selection) {
+  Tally tally{.manifests = std::vector<Tally::Manifest>(check.manifests.size())};
+  CAULK_TRY(check.ForEachRecord([&](const EntryRecord& record) {
+    Tally::Manifest& manifest = tally.manifests[record.ref.manifest];
+    for (const findings::Fault& fault : record.faults) {
+      if (!selection.Takes(fault.finding)) continue;
+      if (manifest.units.empty() || manifest.units.back() != record.ref.unit)
+        manifest.units.push_back(record.ref.unit);
+      const bool drops = fault.Find(findings::EntryField::kEntry) != nullptr;
+      const FindingKind kind = fault.finding.kind;
+      manifest.rests_on_peers |= fault.rests_on_peers;
+      manifest.drops_entries |= drops;
+      ++tally.fixes[kind];
+      tally.is_unsafe |= fault.finding.fix == FixSafety::kUnsafe;
+      if (drops && !fault.rests_on_peers && record.content == iceberg::Content::kData)
+        tally.losing_files.insert(kind);
+    }
+    return Status::Ok();
+  }));
+  return tally;
+}
+
+/// A new snapshot has true totals, and a new manifest a true record, whether or not that was asked.
+void AddTableFaults(SnapshotCheck& check, Plan& plan) {
+  for (const Tally::Manifest& manifest : plan.tally.manifests)
+    plan.replaced.push_back(!manifest.units.empty());
+  bool commits = !plan.tally.fixes.empty();
+  for (const TableFault& fault : check.faults) {
+    commits |= fault.finding.planned;
+    if (fault.finding.planned && ReplacesManifest(fault.remedy.action))
+      plan.replaced[fault.manifest] = true;
+  }
+  if (!commits) return;
+  for (TableFault& fault : check.faults) {
+    const Remedy::Action action = fault.remedy.action;
+    const bool goes_with_manifest = action == Remedy::kRelist || action == Remedy::kRewrite;
+    fault.finding.planned |=
+        action == Remedy::kCommit || (goes_with_manifest && plan.replaced[fault.manifest]);
+    if (!fault.finding.planned) continue;
+    ++plan.tally.fixes[fault.finding.kind];
+    plan.tally.is_unsafe |= fault.finding.fix == FixSafety::kUnsafe;
+    if (fault.remedy.lost_data_files > 0 ||
+        (action == Remedy::kDrop && !check.manifests[fault.manifest].holds_deletes)) {
+      plan.tally.losing_files.insert(fault.finding.kind);
+    }
+  }
+}
+
+Status CheckRewritable(const SnapshotCheck& check, const std::vector<bool>& replaced) {
+  const auto refuse = [](std::string_view what, std::string_view why) {
+    return Fail(ErrorKind::kUnsupported, "caulk does not rewrite {}: {}", what, why);
+  };
+  if (check.access.metadata().has_encryption) return refuse("this table", "it is encrypted");
+  if (check.list_has_unknown_fields)
+    return refuse("the manifest list", "it has fields that would be lost");
+  for (size_t i = 0; i < replaced.size(); ++i) {
+    const ManifestFile& manifest = check.manifests[i];
+    const ManifestContents& contents = check.contents[i];
+    if (manifest.key_metadata || contents.has_key_metadata)
+      return refuse("this table", "it has encrypted files");
+    if (!replaced[i] || contents.failure) continue;
+    if (contents.has_unknown_fields)
+      return refuse(manifest.path, "it has fields that would be lost");
+    if (contents.mixes_content) return refuse(manifest.path, "it mixes data and deletes");
+    if (contents.unsequenced > 0)
+      return refuse(manifest.path, "some of its entries have no sequence number");
+    CAULK_TRY(WritableSpec(*check.access.table, manifest.spec_id));
+  }
+  return {};
+}
+
+std::string HeldBack(int64_t lost, int64_t of, std::string_view noun) {
+  return fmt::format(
+      "{} of {} are lost, so none is given up: a wrong prefix, endpoint or credential is the likelier "
+      "cause. If they really are lost, name them, or their manifest or list, with --file",
+      WithCommas(lost), Plural(of, noun));
+}
+
+/// The guard counts among all the data files. This counts among the files that were looked at.
+void HoldBackIfMostAreLost(const SnapshotCheck& check, Selection& selection,
+                           std::vector<std::string>& warnings) {
+  int64_t lost = 0;
+  int64_t examined = 0;
+  for (const ManifestContents& contents : check.contents) {
+    if (contents.failure) continue;
+    lost += contents.missing + contents.unreadable;
+    examined += contents.examined;
+  }
+  if (!selection.unsafe || !check.scope.files.empty() || !guard::IsMassLoss(lost, examined)) return;
+  const size_t refused = selection.refused.size();
+  for (const FindingKind kind : {FindingKind::kFileMissing, FindingKind::kFileUnreadable}) {
+    if (selection.Takes({kind, Severity::kError, FixSafety::kUnsafe}))
+      selection.refused.push_back(kind);
+  }
+  if (selection.refused.size() > refused) warnings.push_back(HeldBack(lost, examined, "file"));
+}
+
+}  // namespace
+
+int64_t Plan::fixes() const {
+  int64_t sum = 0;
+  for (const auto& [kind, count] : tally.fixes) sum += count;
+  return sum;
+}
+
+const TableFault* Plan::Find(Remedy::Action action) const {
+  const auto found = std::ranges::find_if(check->faults, [&](const TableFault& fault) {
+    return fault.finding.planned && fault.remedy.action == action;
+  });
+  return found == check->faults.end() ? nullptr : &*found;
+}
+
+Result<Plan> MakePlan(const std::shared_ptr<SnapshotCheck>& check, const Selection& wanted) {
+  Plan plan{check, wanted};
+  const TableFault* obstacle = MarkTableFaults(*check, wanted);
+  CAULK_ASSIGN(plan.tally, TallyEntries(*check, wanted));
+  if (obstacle != nullptr) {
+    const Finding& finding = obstacle->finding;
+    if (!plan.tally.fixes.empty() || std::ranges::any_of(check->faults, [&](const TableFault& fault) {
+          return wanted.Takes(fault.finding);
+        })) {
+      plan.warnings.push_back(fmt::format("every fix is held back until this is settled: {} of {}",
+                                          Describe(finding.kind).name,
+                                          finding.file.empty() ? finding.manifest : finding.file));
+    }
+    MarkTableFaults(*check, plan.selection = {});
+    plan.tally = {};
+    return plan;
+  }
+  AddTableFaults(*check, plan);
+  if (plan.fixes() > 0 && check->access.table != nullptr)
+    CAULK_TRY(CheckRewritable(*check, plan.replaced));
+  return plan;
+}
+
+Result<Proposed> Propose(const std::shared_ptr<SnapshotCheck>& check, Selection wanted,
+                         const Workshop& workshop) {
+  std::vector<std::string> warnings;
+  HoldBackIfMostAreLost(*check, wanted, warnings);
+  while (true) {
+    CAULK_ASSIGN(Plan plan, MakePlan(check, wanted));
+    plan.warnings.insert(plan.warnings.begin(), warnings.begin(), warnings.end());
+    if (plan.fixes() == 0 || plan.Find(Remedy::kRepoint) != nullptr) return Proposed{std::move(plan)};
+    CAULK_ASSIGN(Revision revision, MakeRevision(plan));
+    CAULK_ASSIGN(Draft draft, Declare(std::move(revision), workshop));
+    const guard::Difference& difference = draft.declaration.difference;
+    const std::set<FindingKind>& losing = plan.tally.losing_files;
+    if (!difference.is_mass_loss || losing.empty()) return Proposed{std::move(plan), std::move(draft)};
+    wanted.refused.insert(wanted.refused.end(), losing.begin(), losing.end());
+    warnings.push_back(HeldBack(
+        difference.data_files_leaving,
+        WrappingAdd(difference.data_files_leaving, difference.data_files_remaining), "data file"));
+  }
+}
+
+Result<const iceberg::BoundSpec*> WritableSpec(const iceberg::TableModel& table, int32_t spec_id) {
+  const iceberg::BoundSpec* spec = table.FindSpec(spec_id);
+  if (spec == nullptr)
+    return Fail(ErrorKind::kUnsupported, "the table has no partition spec {}", spec_id);
+  for (const iceberg::BoundPartitionField& field : spec->fields) {
+    if (field.bound.kind() != iceberg::Transform::Kind::kUnknown) continue;
+    return Fail(
+        ErrorKind::kUnsupported,
+        "partition spec {} has the unknown transform {}, so its manifests may not be rewritten",
+        spec_id, field.transform);
+  }
+  return spec;
+}
+
+
+}  // namespace caulk::plan

@@ -1,0 +1,59 @@
+#pragma once
+
+// Which of a check's fixes a repair takes.
+
+#include <set>
+
+#include "plan/revision.h"
+
+namespace caulk::plan {
+
+/// What the taken fixes of entries come to.
+struct Tally {
+  struct Manifest {
+    std::vector<uint32_t> units;  ///< Those whose records hold a taken fix for it.
+    bool rests_on_peers = false;
+    bool drops_entries = false;
+  };
+
+  std::vector<Manifest> manifests;
+  std::map<FindingKind, int64_t> fixes;  ///< With those above the entries.
+  std::set<FindingKind> losing_files;    ///< The kinds whose fixes give up data files.
+  bool is_unsafe = false;
+};
+
+struct Plan {
+  std::shared_ptr<const scan::SnapshotCheck> check;  ///< Its own faults say if they are planned.
+  findings::Selection selection;
+  Tally tally;
+  std::vector<bool> replaced;  ///< For each manifest, whether it leaves the list.
+  std::vector<std::string> warnings;
+
+  int64_t fixes() const;
+
+  /// The planned fault with this remedy, or null.
+  const findings::TableFault* Find(findings::Remedy::Action action) const;
+};
+
+/// Takes what `wanted` selects, unless a fault that stays forbids any commit. Fails if the table
+/// cannot take the plan.
+Result<Plan> MakePlan(const std::shared_ptr<scan::SnapshotCheck>& check,
+                      const findings::Selection& wanted);
+
+/// For a plan with fixes, other than one that repoints the table.
+Result<Revision> MakeRevision(const Plan& plan);
+
+/// Fails for a spec that the table lacks, or that has a transform under which none may commit.
+Result<const iceberg::BoundSpec*> WritableSpec(const iceberg::TableModel& table, int32_t spec_id);
+
+/// A plan, and the commit that it comes to if it has one.
+struct Proposed {
+  Plan plan;
+  std::optional<Draft> draft;
+};
+
+/// As MakePlan, but holds back fixes that would give up too many files.
+Result<Proposed> Propose(const std::shared_ptr<scan::SnapshotCheck>& check,
+                         findings::Selection wanted, const Workshop& workshop);
+
+}  // namespace caulk::plan

@@ -1,0 +1,1 @@
+caulk_layer(recovery caulk_commit)

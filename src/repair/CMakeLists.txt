@@ -1,1 +1,0 @@
-caulk_layer(repair caulk_check)

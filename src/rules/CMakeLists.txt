@@ -1,0 +1,1 @@
+caulk_layer(rules caulk_evidence FOLDERS entry path manifest snapshot table)

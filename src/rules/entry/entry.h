@@ -1,0 +1,70 @@
+#pragma once
+
+// The rules for one entry: pure functions of the entry and its file's evidence. They judge by
+// containment and proof. What is absent, truncated or undecidable is never an error.
+
+#include <optional>
+#include <span>
+
+#include "evidence/column_facts.h"
+#include "findings/fault.h"
+#include "rules/kinds.h"
+
+namespace caulk::rules {
+
+using evidence::ColumnFacts;
+using findings::Change;
+using findings::ChangeNumber;
+using findings::EntryField;
+using findings::Faults;
+using findings::Fix;
+using iceberg::Effect;
+
+/// An entry, and what is known of its file.
+struct EntrySubject {
+  const iceberg::TableModel& table;
+  const iceberg::ContentFile& file;
+  const evidence::EntryEvidence& seen;
+  /// Parallel to the table's columns; empty if column statistics are not to be judged.
+  std::span<const ColumnFacts> columns;
+  const iceberg::BoundSpec* spec = nullptr;  ///< That its tuple fits; null if none does.
+  bool tuple_is_comparable = true;           ///< Its values have that spec's types.
+  bool backfill = false;
+};
+
+/// Runs the rules below, in their order.
+void JudgeEntry(const EntrySubject& subject, Faults& faults);
+
+void JudgeDeleteEntry(const EntrySubject& subject, Faults& faults);
+void JudgePresence(const EntrySubject& subject, Faults& faults);
+void JudgeFooter(const EntrySubject& subject, Faults& faults);
+void JudgeFileShape(const EntrySubject& subject, Faults& faults);
+void JudgeVector(const EntrySubject& subject, Faults& faults);
+void JudgeColumnCounts(const EntrySubject& subject, Faults& faults);
+void JudgeBounds(const EntrySubject& subject, Faults& faults);
+void JudgeAbsentStatistics(const EntrySubject& subject, Faults& faults);
+void JudgePartitionValue(const EntrySubject& subject, Faults& faults);
+void JudgeDeleteRows(const EntrySubject& subject, Faults& faults);
+void JudgeOverwritten(const EntrySubject& subject, Faults& faults);
+void JudgeSpec(const EntrySubject& subject, Faults& faults);
+
+// What several of them share.
+
+enum class Side { kLower, kUpper };
+
+/// A bound that is proven safe and that the column's metrics mode allows, if there is one.
+std::optional<std::string> NewBound(const iceberg::Column& column,
+                                    const formats::ColumnEvidence* proven, Side side);
+
+/// The fix that replaces statistics of a column by those of the file. `were_wrong` means that
+/// readers have been pruning by false ones.
+Fix CorrectColumn(const EntrySubject& subject, const iceberg::Column& column, findings::Edits edits,
+                  bool were_wrong);
+
+/// Whether the size and the row count are both wrong.
+bool LooksOverwritten(const Faults& faults);
+
+/// Supersedes the faults of an entry's statistics by one `file-overwritten`. Its size must be wrong.
+void DeclareOverwritten(const iceberg::ContentFile& file, std::string_view sign, Faults& faults);
+
+}  // namespace caulk::rules

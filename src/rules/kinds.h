@@ -1,0 +1,53 @@
+#pragma once
+
+// The kinds of finding. Each is defined, with its texts, beside the rule that first reports it.
+
+#include <string>
+
+#include "caulk/finding.h"
+
+namespace caulk::rules {
+
+extern const FindingInfo kFileSizeWrong;
+extern const FindingInfo kRecordCountWrong;
+extern const FindingInfo kValueCountWrong;
+extern const FindingInfo kNullCountWrong;
+extern const FindingInfo kNanCountWrong;
+extern const FindingInfo kBoundExcludesData;
+extern const FindingInfo kBoundMalformed;
+extern const FindingInfo kSplitOffsetsWrong;
+extern const FindingInfo kBoundLoose;
+extern const FindingInfo kColumnSizeStale;
+extern const FindingInfo kStatisticAbsent;
+extern const FindingInfo kStatisticUndecided;
+extern const FindingInfo kFileMissing;
+extern const FindingInfo kFileUnreadable;
+extern const FindingInfo kFileDuplicate;
+extern const FindingInfo kFileOverwritten;
+extern const FindingInfo kPartitionValueWrong;
+extern const FindingInfo kFileUnchecked;
+extern const FindingInfo kFooterWrong;
+extern const FindingInfo kDeletionVectorDamaged;
+extern const FindingInfo kDeletionVectorDuplicate;
+extern const FindingInfo kDeleteMisfiled;
+extern const FindingInfo kDeleteRowsInvalid;
+extern const FindingInfo kDeleteDangling;
+extern const FindingInfo kManifestMissing;
+extern const FindingInfo kManifestUnreadable;
+extern const FindingInfo kManifestLengthWrong;
+extern const FindingInfo kManifestCountsWrong;
+extern const FindingInfo kPartitionSummaryWrong;
+extern const FindingInfo kManifestNonconforming;
+extern const FindingInfo kManifestListMissing;
+extern const FindingInfo kMetadataMissing;
+extern const FindingInfo kSequenceNumberWrong;
+extern const FindingInfo kRowIdOverlap;
+extern const FindingInfo kSummaryTotalWrong;
+extern const FindingInfo kManifestListIncomplete;
+
+/// The advice for a lost file of which the store keeps an older version.
+inline std::string RestoreAdvice(const std::string& command) {
+  return "the store keeps an older version. Restore it with: " + command;
+}
+
+}  // namespace caulk::rules

@@ -1,0 +1,13 @@
+#include "rules/manifest/manifest.h"
+
+namespace caulk::rules {
+
+void JudgeManifest(const ManifestSubject& subject, TableFaults& faults) {
+  JudgeLostManifest(subject, faults);
+  if (subject.contents.failure) return;
+  JudgeListRecord(subject, faults);
+  JudgeSequenceNumbers(subject, faults);
+  JudgeManifestForm(subject, faults);
+}
+
+}  // namespace caulk::rules

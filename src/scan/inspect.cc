@@ -1,0 +1,308 @@
+// Streams a unit's entries in batches: asks for all their files' tails at once, has each examined
+// as its tail arrives, and then, in entry order, writes records and facts and keeps count.
+
+#include "scan/inspect.h"
+
+#include "evidence/examiner.h"
+#include "findings/blocks.h"
+#include "iceberg/manifest_reader.h"
+#include "rules/entry/entry.h"
+#include "scan/facts.h"
+#include "scan/memo.h"
+
+namespace caulk::scan {
+namespace {
+
+using findings::BlockSink;
+using findings::EncodePartition;
+using findings::ManifestContents;
+using findings::Sighting;
+using iceberg::Content;
+using iceberg::ContentFile;
+using iceberg::ManifestEntry;
+
+constexpr size_t kLocalBatch = 64;  // Stays in the processor's cache.
+constexpr size_t kRemoteBatch = 1024;
+constexpr size_t kFirstBatch = 16;  // Teaches the examiner how long this table's footers are.
+
+/// Has entries examined and judged. For one thread.
+class Lane {
+ public:
+  Lane(const evidence::TableAccess& access, const findings::Scope& scope, Progress& progress)
+      : table_(*access.table),
+        scope_(scope),
+        examiner_(table_, scope, *access.storage, [&progress] { return progress.Cancelled(); }) {}
+
+  int64_t TailBytes(const ContentFile& file) const { return examiner_.TailBytes(file); }
+
+  Status Examine(const ContentFile& file, const iceberg::BoundSpec* spec, bool is_comparable,
+                 const Result<FileTail>* tail, Examination& out) {
+    evidence::EntryEvidence seen;
+    const bool has_partition = is_comparable && file.content == Content::kData;
+    CAULK_TRY(examiner_.Examine(file, has_partition ? spec : nullptr, tail, seen));
+    const bool has_columns = scope_.column_metrics && !seen.vector && !seen.failure;
+    rules::JudgeEntry({table_, file, seen,
+                       has_columns ? columns_.Gather(table_, file, seen)
+                                   : std::span<const evidence::ColumnFacts>(),
+                       spec, is_comparable, scope_.backfill},
+                      out.faults);
+    out.sighting = seen.sighting;
+    out.info = std::move(seen.info);
+    out.true_rows = seen.TrueRows();
+    out.row_paths = std::move(seen.row_paths);
+    out.all_row_paths = seen.all_row_paths;
+    return {};
+  }
+
+ private:
+  const iceberg::TableModel& table_;
+  const findings::Scope& scope_;
+  evidence::Examiner examiner_;
+  evidence::ColumnTable columns_;
+};
+
+}  // namespace
+
+class Inspector::Impl {
+ public:
+  Impl(const evidence::TableAccess& access, const Runtime& runtime, const ScanInput& input)
+      : access_(access),
+        runtime_(runtime),
+        input_(input),
+        scope_(input.scope),
+        has_deletes_(input.has_deletes()),
+        batch_size_(IsRemote(access, input) ? kRemoteBatch : kLocalBatch) {
+    // Scanning rows takes long, and a few big files can all be in one unit.
+    const auto units = static_cast<int>(std::clamp<size_t>(input.units, 1, INT16_MAX));
+    const int lanes = scope_.depth == Depth::kData
+                          ? std::min(runtime.threads, (4 * runtime.threads + units - 1) / units)
+                          : 1;
+    for (int lane = 0; lane < lanes; ++lane)
+      lanes_.push_back(std::make_unique<Lane>(access, scope_, *runtime.progress));
+  }
+
+  Result<Output> Run(const Unit& unit) {
+    BlockSink records(runtime_.blocks, PartitionOf(input_, Block::kRecords, unit.index));
+    BlockSink facts(runtime_.blocks, PartitionOf(input_, Block::kFacts, unit.index));
+    records_ = &records;
+    facts_ = &facts;
+    output_ = {};
+    for (const Slice& slice : unit.slices) {
+      ref_ = {unit.index, slice.manifest};
+      const Status status = InspectSlice(slice, output_.slices.emplace_back());
+      if (status.Is(ErrorKind::kInterrupted)) return status.error();
+      if (!status.ok()) output_.slices.back().failure = status.error();
+    }
+    CAULK_ASSIGN(output_.records, records.Finish());
+    CAULK_ASSIGN(output_.facts, facts.Finish());
+    return std::move(output_);
+  }
+
+ private:
+  struct Item {
+    bool counts = false;
+    bool selected = false;
+    bool sampled = false;
+    uint64_t memo_key = 0;
+    Examination examination;
+  };
+
+  Status InspectSlice(const Slice& slice, ManifestContents& contents) {
+    manifest_ = &input_.manifests[slice.manifest];
+    const iceberg::BoundSpec* listed = access_.table->FindSpec(manifest_->spec_id);
+    if (listed == nullptr)
+      return Corrupt("it is listed under partition spec {}, which the table lacks",
+                     manifest_->spec_id);
+    CAULK_TRY(reader_.Open(*access_.storage, *manifest_, slice.bytes));
+    spec_ = TupleSpec(*access_.table, *manifest_, reader_.decoder());
+    contents.size_bytes = reader_.size_bytes();
+    contents.has_all_field_ids = reader_.decoder().has_all_field_ids();
+    contents.tuple_fits_a_spec = spec_ != nullptr;
+    contents.tuple_is_comparable = spec_ != nullptr && reader_.decoder().CanCompare(*spec_);
+    is_comparable_ = contents.tuple_is_comparable;
+    while (true) {
+      CAULK_ASSIGN(const std::span<ManifestEntry> batch,
+                   reader_.Next(items_.empty() ? kFirstBatch : batch_size_));
+      if (batch.empty()) return {};
+      const int64_t live_before = contents.stats.live_files();
+      CAULK_TRY(ExamineBatch(batch));
+      for (size_t i = 0; i < batch.size(); ++i) {
+        const ManifestEntry& entry = batch[i];
+        if (items_[i].counts) {
+          contents.stats.Add(entry, is_comparable_ && spec_ == listed ? listed : nullptr);
+          if (entry.is_live()) Conclude(entry, items_[i], contents);
+        } else if (entry.is_live()) {
+          contents.row_ids.Add(entry, std::nullopt);
+        }
+      }
+      CAULK_TRY(runtime_.progress->Advance(contents.stats.live_files() - live_before));
+    }
+  }
+
+  Status ExamineBatch(std::span<ManifestEntry> batch) {
+    if (items_.size() < batch.size()) items_.resize(batch.size());
+    requests_.clear();
+    requested_.clear();
+    for (size_t i = 0; i < batch.size(); ++i) {
+      const ContentFile& file = batch[i].file;
+      Item& item = items_[i];
+      item.examination = {};
+      item.counts = input_.Counts(ref_.manifest, batch[i].position);
+      item.selected =
+          item.counts && batch[i].is_live() && scope_.Selects(file, spec_, access_.storage_options.map_prefix);
+      item.sampled = item.selected && scope_.Samples(batch[i]);
+      if (!item.selected) continue;
+      if (!item.sampled || scope_.depth == Depth::kMetadata) {
+        CAULK_TRY(lanes_[0]->Examine(file, spec_, is_comparable_, nullptr, item.examination));
+        continue;
+      }
+      if (runtime_.memo != nullptr) {
+        item.memo_key = ExaminationMemo::KeyOf(file);
+        if (runtime_.memo->Recall(item.memo_key, item.examination)) continue;
+      }
+      // Only a repair needs to know when a file was last changed.
+      requests_.push_back(
+          {file.path, lanes_[0]->TailBytes(file), scope_.for_repair ? 0 : file.size_bytes});
+      requested_.push_back(i);
+    }
+    if (lanes_.size() == 1) return ExamineFiles(batch, 0, requests_.size(), *lanes_[0]);
+    return ParallelFor(requests_.size(), static_cast<int>(lanes_.size()),
+                       [&](size_t request, int lane) {
+                         return ExamineFiles(batch, request, 1, *lanes_[lane]);
+                       });
+  }
+
+  Status ExamineFiles(std::span<ManifestEntry> batch, size_t first, size_t count,
+                      Lane& lane) {
+    Status status;
+    access_.storage->ReadTails(std::span(requests_).subspan(first, count),
+                             [&](size_t index, const Result<FileTail>& tail) {
+                               if (!status.ok()) return;
+                               const size_t i = requested_[first + index];
+                               status = lane.Examine(batch[i].file, spec_, is_comparable_, &tail,
+                                                         items_[i].examination);
+                               if (status.ok() && runtime_.memo != nullptr)
+                                 runtime_.memo->Remember(items_[i].memo_key, items_[i].examination);
+                             });
+    return status;
+  }
+
+  void Conclude(const ManifestEntry& entry, Item& item, ManifestContents& contents) {
+    const ContentFile& file = entry.file;
+    Examination& examination = item.examination;
+    ref_.position = entry.position;
+    const int64_t true_rows = examination.true_rows.value_or(file.record_count);
+    Count(entry, item, true_rows, contents);
+    EmitFacts(entry, examination);
+    if (examination.faults.empty()) return;
+    findings::EntryRecord record = findings::EntryRecord::Blank(entry, ref_, spec_);
+    record.sighting = examination.sighting;
+    if (record.sighting == Sighting::kSeen) record.info = examination.info;
+    record.true_rows = true_rows;
+    record.faults = examination.faults.Take();
+    records_->Add(record);
+  }
+
+  void Count(const ManifestEntry& entry, const Item& item, int64_t true_rows,
+             ManifestContents& contents) const {
+    const ContentFile& file = entry.file;
+    const bool is_data = file.content == Content::kData;
+    contents.has_unknown_fields |= entry.has_unknown_fields;
+    contents.has_key_metadata |= file.key_metadata.has_value();
+    contents.mixes_content |= is_data == manifest_->holds_deletes;
+    contents.unsequenced += entry.sequence_number ? 0 : 1;
+    contents.selected += item.selected ? 1 : 0;
+    contents.examined += item.sampled ? 1 : 0;
+    contents.missing += item.examination.sighting == Sighting::kMissing ? 1 : 0;
+    contents.unreadable += item.examination.faults.Find(FindingKind::kFileUnreadable) ? 1 : 0;
+    if (is_data && manifest_->first_row_id) contents.row_ids.Add(entry, true_rows);
+    const bool seen = item.examination.sighting == Sighting::kSeen;
+    contents.corrected.Add(
+        {.status = entry.status,
+         .file = {.content = file.content,
+                  .format = file.format,
+                  .record_count = true_rows,
+                  .size_bytes = seen ? item.examination.info.size_bytes : file.size_bytes,
+                  .content_size_bytes = file.content_size_bytes}},
+        nullptr);
+  }
+
+  void Emit(const Fact& fact) { facts_->AddBytes({reinterpret_cast<const char*>(&fact), sizeof fact}); }
+
+  void EmitFacts(const ManifestEntry& entry, Examination& examination) {
+    const ContentFile& file = entry.file;
+    const int64_t sequence_number = entry.sequence_number.value_or(0);
+    if (!has_deletes_)
+      return Emit(Fact::About(file.path, Role::kDataFile, entry, ref_, 0));
+    const uint64_t partition =
+        rules::HashPartition(EncodePartition(spec_ ? spec_->id : file.spec_id, file.partition));
+    if (file.content != Content::kData) return EmitDeleteFacts(entry, examination, partition);
+
+    Fact fact = Fact::About(file.path, Role::kDataFile, entry, ref_, partition);
+    fact.wants_deletes = rules::LooksOverwritten(examination.faults);
+    Emit(fact);
+    output_.partitions[partition].Merge({.oldest_data = sequence_number});
+    const findings::Edit* move = examination.faults.Find(findings::EntryField::kPartition);
+    output_.needs_settling |= move != nullptr || fact.wants_deletes;
+    if (move == nullptr) return;
+    const uint64_t destination = rules::HashPartition(move->after.value_or(""));
+    Emit(Fact::About(file.path, Role::kMovedTo, entry, ref_, destination));
+    output_.partitions[destination].Merge({.oldest_data = sequence_number});
+  }
+
+  void EmitDeleteFacts(const ManifestEntry& entry, const Examination& examination,
+                       uint64_t partition) {
+    const ContentFile& file = entry.file;
+    const auto emit = [&](std::string_view path, Role role, size_t names) {
+      Fact fact = Fact::About(path, role, entry, ref_, partition);
+      fact.names = static_cast<uint32_t>(names);
+      Emit(fact);
+    };
+    emit(file.path, Role::kDeleteFile, 1);
+    for (const std::string& path : examination.row_paths) {
+      emit(path, examination.all_row_paths ? Role::kRow : Role::kSomeRow,
+           examination.row_paths.size());
+    }
+    if (const auto target = file.SingleTarget())
+      return emit(*target, file.IsDeletionVector() ? Role::kVector : Role::kTarget, 1);
+
+    const int64_t sequence_number = entry.sequence_number.value_or(0);
+    const bool by_position = file.content == Content::kPositionDeletes;
+    const bool is_global = !by_position && access_.table->FindSpec(file.spec_id)->IsUnpartitioned();
+    output_.partitions[is_global ? rules::HashPartition(rules::kEveryPartition) : partition]
+        .deletes.push_back({sequence_number, file.record_count, !by_position, examination.all_row_paths});
+    output_.needs_settling = true;
+    const auto lower = file.lower_bounds.Find(iceberg::kDeletePathId);
+    const auto upper = file.upper_bounds.Find(iceberg::kDeletePathId);
+    if (!by_position || !lower || !upper) return;
+    emit(*lower, Role::kBound, 2);
+    emit(*upper, Role::kBound, 2);
+  }
+
+  const evidence::TableAccess& access_;
+  const Runtime& runtime_;
+  const ScanInput& input_;
+  const findings::Scope& scope_;
+  const bool has_deletes_;
+  const size_t batch_size_;
+  iceberg::ManifestReader reader_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<Item> items_;
+  std::vector<FileRequest> requests_;
+  std::vector<size_t> requested_;  // The batch index of each request.
+
+  // Of the unit, slice and entry at hand.
+  BlockSink* records_ = nullptr;
+  BlockSink* facts_ = nullptr;
+  Output output_;
+  const iceberg::ManifestFile* manifest_ = nullptr;
+  const iceberg::BoundSpec* spec_ = nullptr;
+  bool is_comparable_ = false;
+  EntryRef ref_;
+};
+
+Inspector::Inspector(const evidence::TableAccess& access, const Runtime& runtime, const Input& input) : impl_(std::make_unique<Impl>(access, runtime, input)) {}
+Inspector::~Inspector() = default;
+Result<Inspector::Output> Inspector::Run(const Unit& unit) { return impl_->Run(unit); }
+
+}  // namespace caulk::scan

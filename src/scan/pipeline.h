@@ -1,0 +1,31 @@
+#pragma once
+
+// The three stages over a snapshot's entries, and what passes between them on the driver.
+//
+//   inspect  one unit: each entry beside its file      -> records, facts, contents
+//   join     one range of keys, from every unit        -> links
+//   settle   one unit that has links or broad deletes  -> its records again, now final
+
+#include "scan/inspect.h"
+
+namespace caulk::scan {
+
+struct Inspection {
+  std::vector<Unit> units;
+  std::vector<Inspector::Output> outputs;            ///< Parallel to the units.
+  std::vector<findings::ManifestContents> contents;  ///< Parallel to the manifests.
+};
+
+/// Sets `input.units`. `journal`, which may be null, keeps each unit's results, and gives back those
+/// of an interrupted run.
+Result<Inspection> Inspect(const evidence::TableAccess& access, Runtime runtime, ScanInput& input,
+                           const std::shared_ptr<checkpoint::BlockStore>& journal);
+
+/// Joins and settles, and gives the final records of each unit. Entries of manifests whose contents
+/// have a failure count for nothing. `is_partial` says that some entries are unknown.
+Result<std::vector<checkpoint::Receipt>> Settle(const evidence::TableAccess& access,
+                                                const Runtime& runtime, const ScanInput& input,
+                                                Inspection& inspection, bool is_partial,
+                                                bool keep_facts);
+
+}  // namespace caulk::scan

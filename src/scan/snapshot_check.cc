@@ -1,0 +1,290 @@
+// Inspects the list's entries, and looks for whatever is lost. If that turns up other manifests or
+// entries, it inspects again with them, so that they are checked like any other. Then it settles,
+// and has the manifests, the snapshot and the table judged.
+
+#include "scan/snapshot_check.h"
+
+#include "findings/blocks.h"
+#include "rules/table/table.h"
+#include "scan/pipeline.h"
+
+namespace caulk::scan {
+namespace {
+
+using findings::ManifestContents;
+using findings::Remedy;
+using iceberg::ManifestFile;
+using iceberg::ManifestList;
+using iceberg::Snapshot;
+using rules::Wholeness;
+
+constexpr int kRemoteThreads = 16;  // They mostly wait.
+
+class Checker {
+ public:
+  Checker(SnapshotCheck& check, const Snapshot& snapshot, const CheckRequest& request)
+      : check_(check),
+        access_(check.access),
+        progress_(*request.progress),
+        snapshot_(snapshot),
+        request_(request) {}
+
+  Status Run() {
+    CAULK_ASSIGN(const bool has_list, FindList());
+    if (!has_list) return {};
+    CAULK_TRY(InspectList(request_.engine ? nullptr : request_.journal));
+    if (check_.faults.empty() && !request_.only_manifests) {
+      CAULK_ASSIGN(const bool goes_on, CompleteList());
+      if (!goes_on) return {};
+    }
+    CAULK_TRY(FindLostEntries());
+    CAULK_ASSIGN(check_.records, Settle(access_, check_.runtime, input_, inspection_, IsPartial(),
+                                        /*keep_facts=*/request_.journal != nullptr));
+    check_.manifests = std::move(input_.manifests);
+    check_.stand_ins = input_.only_entries.size();
+    check_.contents = std::move(inspection_.contents);
+    check_.list_has_unknown_fields = list_.has_unknown_fields;
+    return Judge();
+  }
+
+ private:
+  /// False if it is lost, and nothing proves its contents.
+  Result<bool> FindList() {
+    Result<ManifestList> own = iceberg::ReadManifestsOf(*access_.storage, snapshot_);
+    // The list outlives the metadata file, which the next commit may prune.
+    check_.runtime.witness = own.ok() ? snapshot_.manifest_list : check_.metadata_location;
+    if (own.ok()) {
+      list_ = *std::move(own);
+      std::erase_if(list_.manifests, [&](const ManifestFile& manifest) {
+        return request_.only_manifests && !request_.only_manifests->contains(manifest.path);
+      });
+      return true;
+    }
+    if (own.Is(ErrorKind::kInterrupted)) return own.error();
+    const bool encrypted = own.Is(ErrorKind::kCorrupt) && access_.metadata().has_encryption;
+    std::optional<evidence::ListSearch> search;
+    if (IsLoss(own.error()) && !encrypted) {
+      CAULK_ASSIGN(search, evidence::SearchList(access_, progress_, snapshot_, nullptr));
+    }
+    rules::JudgeLostList(access_.metadata(), snapshot_, own.error(), search ? &*search : nullptr,
+                         check_.faults);
+    if (!search || !search->proven) return false;
+    list_ = *std::move(search->proven);
+    return true;
+  }
+
+  Status InspectList(const std::shared_ptr<checkpoint::BlockStore>& journal) {
+    input_ = {.manifests = std::move(list_.manifests), .scope = check_.scope};
+    if (request_.threads <= 0 && IsRemote(access_, input_) && check_.scope.depth < Depth::kData)
+      check_.runtime.threads = std::max(check_.runtime.threads, kRemoteThreads);
+    CAULK_ASSIGN(inspection_, Inspect(access_, check_.runtime, input_, journal));
+    wholeness_ = rules::JudgeWholeness(snapshot_, input_.manifests, inspection_.contents);
+    return {};
+  }
+
+  /// Looks for manifests that the list lacks. False if the branch is to go back instead.
+  Result<bool> CompleteList() {
+    std::vector<iceberg::Totals> held;
+    int64_t true_rows = 0;
+    for (size_t i = 0; i < input_.manifests.size(); ++i) {
+      const ManifestContents& contents = inspection_.contents[i];
+      // What a manifest has lost is a fault of that manifest.
+      const bool is_lost = contents.failure || wholeness_[i] == Wholeness::kCut;
+      if (is_lost && !input_.manifests[i].added.files) return true;
+      held.push_back(is_lost ? evidence::ListedTotals(input_.manifests[i]) : contents.stats.totals);
+      true_rows = WrappingAdd(true_rows, (is_lost ? held.back() : contents.corrected.totals).records);
+    }
+    CAULK_ASSIGN(const std::optional<rules::Shortfall> shortfall,
+                 LookForShortfall(access_, progress_, snapshot_, input_.manifests, held, true_rows));
+    if (!shortfall) return true;
+    evidence::ListSearch search;
+    if (shortfall->culprit == &snapshot_) {
+      list_.manifests = input_.manifests;
+      CAULK_ASSIGN(search, evidence::SearchList(access_, progress_, snapshot_, &list_));
+    }
+    rules::JudgeShortfall(access_.metadata(), snapshot_, *shortfall, search, check_.faults);
+    lacks_files_ = true;
+    if (!search.proven) return check_.faults.back().remedy.action != Remedy::kRollBack;
+    list_ = *std::move(search.proven);
+    CAULK_TRY(InspectList(nullptr));
+    return true;
+  }
+
+  /// Searches for each lost manifest, and takes in the entries that stand in for it.
+  Status FindLostEntries() {
+    const size_t listed = input_.manifests.size();
+    std::vector<size_t> replaced;
+    for (size_t i = 0; i < listed; ++i) {
+      const ManifestContents& contents = inspection_.contents[i];
+      if (!rules::IsLost(*access_.table, input_.manifests[i], contents) &&
+          wholeness_[i] != Wholeness::kCut) {
+        continue;
+      }
+      const bool is_missing = contents.failure && contents.failure->kind == ErrorKind::kNotFound;
+      CAULK_ASSIGN(searches_[i],
+                   evidence::SearchManifest(access_, progress_, std::span(input_.manifests).first(listed),
+                                            input_.manifests[i], is_missing));
+      if (!searches_[i].salvage) continue;
+      replaced.push_back(i);
+      for (findings::Salvage& salvage : *searches_[i].salvage) {
+        salvage.checked_as = static_cast<uint32_t>(input_.manifests.size());
+        input_.only_entries[*salvage.checked_as] = salvage.positions;
+        input_.manifests.push_back(salvage.manifest);
+      }
+    }
+    if (input_.manifests.size() > listed) {
+      CAULK_ASSIGN(inspection_, Inspect(access_, check_.runtime, input_, nullptr));
+    }
+    for (size_t i = listed; i < input_.manifests.size(); ++i) {
+      if (const auto& failure = inspection_.contents[i].failure) return *failure;
+    }
+    for (const size_t i : replaced) {
+      std::optional<Error>& failure = inspection_.contents[i].failure;
+      if (!failure) failure = Corrupt("it is cut short");
+    }
+    return {};
+  }
+
+  bool LacksEntries(size_t manifest) const {
+    return manifest < wholeness_.size() &&
+           (inspection_.contents[manifest].failure || wholeness_[manifest] != Wholeness::kWhole);
+  }
+
+  bool IsPartial() const {
+    for (size_t i = 0; i < inspection_.contents.size(); ++i) {
+      const ManifestContents& contents = inspection_.contents[i];
+      if (searches_.contains(i) && searches_.at(i).salvage) continue;
+      if (LacksEntries(i) || !contents.tuple_is_comparable || contents.mixes_content ||
+          contents.unsequenced > 0) {
+        return true;
+      }
+    }
+    return request_.only_manifests ||
+           (lacks_files_ && check_.faults.back().remedy.action != Remedy::kUseList);
+  }
+
+  Result<bool> IsSound(const std::vector<findings::Salvage>& salvage) const {
+    const findings::Scope& scope = check_.scope;
+    bool sound = scope.depth >= Depth::kFooters && scope.column_metrics;
+    for (const findings::Salvage& part : salvage) {
+      const ManifestContents& contents = check_.contents[*part.checked_as];
+      sound &= contents.examined == contents.stats.live_files();
+    }
+    CAULK_TRY(check_.ForEachRecord([&](const findings::EntryRecord& record) {
+      if (std::ranges::count(salvage, record.ref.manifest, &findings::Salvage::checked_as) == 0)
+        return Status::Ok();
+      for (const findings::Fault& fault : record.faults)
+        sound &= fault.finding.severity != Severity::kError || fault.finding.fix == FixSafety::kSafe;
+      return Status::Ok();
+    }));
+    return sound;
+  }
+
+  Status Judge() {
+    for (size_t i = 0; i < check_.list().size(); ++i) {
+      rules::ManifestSubject subject{*access_.table,     snapshot_, check_.manifests[i],
+                                     check_.contents[i], i,         wholeness_[i]};
+      if (searches_.contains(i)) subject.search = std::move(searches_[i]);
+      if (subject.search.salvage && subject.search.predates_a_repair) {
+        CAULK_ASSIGN(subject.salvage_is_sound, IsSound(*subject.search.salvage));
+      }
+      lacks_files_ |= subject.contents.failure || subject.wholeness == Wholeness::kCut;
+      rules::JudgeManifest(subject, check_.faults);
+    }
+    if (request_.only_manifests) return {};
+    const iceberg::TableMetadata& table = access_.metadata();
+    const rules::SnapshotSubject subject{
+        table, snapshot_, check_.manifests, check_.contents, list_.has_all_field_ids, lacks_files_};
+    rules::JudgeListForm(subject, check_.faults);
+    rules::JudgeCounters({table, check_.metadata_location, snapshot_.id}, check_.faults);
+    rules::JudgeTotals(subject, check_.faults);
+    check_.row_id_end = rules::JudgeRowIds(subject, check_.faults);
+    return {};
+  }
+
+  SnapshotCheck& check_;
+  const evidence::TableAccess& access_;
+  Progress& progress_;
+  const Snapshot& snapshot_;
+  const CheckRequest& request_;
+
+  ManifestList list_;
+  ScanInput input_;
+  Inspection inspection_;
+  std::vector<Wholeness> wholeness_;  // Parallel to the list.
+  std::map<size_t, evidence::ManifestSearch> searches_;
+  bool lacks_files_ = false;
+};
+
+SnapshotCheck Begin(evidence::TableAccess access, std::string metadata_location,
+                    const CheckRequest& request) {
+  SnapshotCheck check{std::move(access),
+                      Runtime::Make(request.progress, request.threads, request.engine),
+                      request.scope, std::move(metadata_location)};
+  check.runtime.memo = request.memo;
+  return check;
+}
+
+}  // namespace
+
+bool SnapshotCheck::FoundMissing() const {
+  return std::ranges::any_of(contents, [](const ManifestContents& c) { return c.missing > 0; }) ||
+         std::ranges::any_of(faults, [](const findings::TableFault& fault) {
+           return fault.finding.kind == FindingKind::kManifestMissing ||
+                  fault.finding.kind == FindingKind::kManifestListMissing;
+         });
+}
+
+Status SnapshotCheck::ForEachRecord(
+    const std::function<Status(findings::EntryRecord&)>& visit) const {
+  for (const checkpoint::Receipt& block : records) {
+    CAULK_TRY(findings::ForEachRecord(block, runtime.blocks, [&](findings::EntryRecord& record) {
+      return contents[record.ref.manifest].failure ? Status() : visit(record);
+    }));
+  }
+  return {};
+}
+
+evidence::TableAccess AccessTo(const catalog::TableHandle& handle,
+                               std::shared_ptr<const iceberg::TableMetadata> metadata) {
+  return {metadata ? std::make_shared<iceberg::TableModel>(std::move(metadata)) : nullptr,
+          handle.storage(), handle.storage_options()};
+}
+
+Result<SnapshotCheck> CheckSnapshot(const catalog::TableHandle& handle,
+                                    const catalog::LoadedTable& table, const Snapshot* snapshot,
+                                    const CheckRequest& request) {
+  SnapshotCheck check = Begin(AccessTo(handle, table.metadata), table.metadata_location, request);
+  if (snapshot == nullptr) return check;
+  check.snapshot_id = snapshot->id;
+  CAULK_TRY(Checker(check, *snapshot, request).Run());
+  return check;
+}
+
+Result<SnapshotCheck> CheckLostTable(catalog::TableHandle& handle, const Error& cause,
+                                     const CheckRequest& request) {
+  const Result<catalog::Pointer> pointer = handle.ReadPointer();
+  if (!pointer.ok()) return cause;
+  SnapshotCheck check = Begin(AccessTo(handle, nullptr), pointer->metadata_location, request);
+  CAULK_ASSIGN(const evidence::MetadataSearch search,
+               evidence::SearchMetadata(*check.access.storage, *request.progress, *pointer,
+                                        cause.kind == ErrorKind::kNotFound));
+  rules::JudgeLostMetadata(pointer->metadata_location, cause, search, check.faults);
+  return check;
+}
+
+Result<std::optional<rules::Shortfall>> LookForShortfall(const evidence::TableAccess& access,
+                                                         Progress& progress, const Snapshot& snapshot,
+                                                         std::span<const ManifestFile> list,
+                                                         std::span<const iceberg::Totals> held,
+                                                         std::optional<int64_t> true_rows) {
+  iceberg::Totals sum;
+  for (const iceberg::Totals& totals : held) sum.Add(totals);
+  const int64_t rows = true_rows.value_or(sum.records);
+  if (!rules::MayFallShort(access.metadata(), snapshot, sum, rows)) return std::nullopt;
+  CAULK_ASSIGN(const std::vector<evidence::ListedCommit> lineage,
+               evidence::ReadLineage(access, progress, snapshot, list, held));
+  return rules::FindShortfall(access.metadata(), lineage, rows);
+}
+
+}  // namespace caulk::scan

@@ -1,0 +1,1 @@
+caulk_test(commands caulk_commands)

@@ -1,1 +1,0 @@
-caulk_test(repair caulk_repair)
