@@ -1,6 +1,6 @@
 #pragma once
 
-// The fields of a manifest entry, in the order in which caulk writes them.
+// The fields of a manifest entry, as Iceberg Java writes them and so does caulk.
 
 #include "iceberg/avro_fields.h"
 
@@ -40,8 +40,7 @@ enum EntryFieldId : int32_t {
 
 inline constexpr FieldSpec kEntryFields[] = {
     {kStatusId, "status", R"("int")", true},
-    {kSnapshotIdId, "snapshot_id", R"("long")", true, 1, 1},
-    {kSnapshotIdId, "snapshot_id", R"("long")", false, 2},
+    {kSnapshotIdId, "snapshot_id", R"("long")"},
     {kSequenceNumberId, "sequence_number", R"("long")", false, 2},
     {kFileSequenceNumberId, "file_sequence_number", R"("long")", false, 2},
     {kDataFileId, "data_file", "", true},

@@ -39,6 +39,8 @@ enum ListFieldId : int32_t {
   kListFirstRowId,
 };
 
+// As Iceberg Java writes them, since some engines cannot append to a list of any other schema. In
+// v1 the counts are optional, and the partitions come before the rows.
 constexpr FieldSpec kListFields[] = {
     {kPathId, "manifest_path", R"("string")", true},
     {kLengthId, "manifest_length", R"("long")", true},
@@ -47,13 +49,20 @@ constexpr FieldSpec kListFields[] = {
     {kSequenceId, "sequence_number", R"("long")", true, 2},
     {kMinSequenceId, "min_sequence_number", R"("long")", true, 2},
     {kAddedSnapshotId, "added_snapshot_id", R"("long")", true},
-    {kAddedFilesId, "added_files_count", R"("int")", true},
-    {kExistingFilesId, "existing_files_count", R"("int")", true},
-    {kDeletedFilesId, "deleted_files_count", R"("int")", true},
-    {kAddedRowsId, "added_rows_count", R"("long")", true},
-    {kExistingRowsId, "existing_rows_count", R"("long")", true},
-    {kDeletedRowsId, "deleted_rows_count", R"("long")", true},
-    {kPartitionsId, "partitions", ""},
+    {kAddedFilesId, "added_files_count", R"("int")", false, 1, 1},
+    {kExistingFilesId, "existing_files_count", R"("int")", false, 1, 1},
+    {kDeletedFilesId, "deleted_files_count", R"("int")", false, 1, 1},
+    {kPartitionsId, "partitions", "", false, 1, 1},
+    {kAddedRowsId, "added_rows_count", R"("long")", false, 1, 1},
+    {kExistingRowsId, "existing_rows_count", R"("long")", false, 1, 1},
+    {kDeletedRowsId, "deleted_rows_count", R"("long")", false, 1, 1},
+    {kAddedFilesId, "added_files_count", R"("int")", true, 2},
+    {kExistingFilesId, "existing_files_count", R"("int")", true, 2},
+    {kDeletedFilesId, "deleted_files_count", R"("int")", true, 2},
+    {kAddedRowsId, "added_rows_count", R"("long")", true, 2},
+    {kExistingRowsId, "existing_rows_count", R"("long")", true, 2},
+    {kDeletedRowsId, "deleted_rows_count", R"("long")", true, 2},
+    {kPartitionsId, "partitions", "", false, 2},
     {kListKeyMetadataId, "key_metadata", R"("bytes")"},
     {kListFirstRowId, "first_row_id", R"("long")", false, 3},
 };
@@ -202,6 +211,19 @@ Result<ManifestList> ReadRecords(Storage& storage, std::string_view path) {
   }
 }
 
+void AppendSummaries(std::string& out, const std::optional<std::vector<FieldSummary>>& summaries) {
+  if (!AppendPresence(out, summaries.has_value())) return;
+  if (!summaries->empty()) AppendValue(out, std::ssize(*summaries));
+  for (const FieldSummary& summary : *summaries) {
+    out.push_back(summary.contains_null ? 1 : 0);
+    if (AppendPresence(out, summary.contains_nan.has_value()))
+      out.push_back(*summary.contains_nan ? 1 : 0);
+    AppendOptional(out, summary.lower);
+    AppendOptional(out, summary.upper);
+  }
+  AppendValue(out, 0);
+}
+
 std::string EncodeRecord(const ManifestFile& manifest, int version) {
   std::string out;
   AppendValue(out, manifest.path);
@@ -212,23 +234,21 @@ std::string EncodeRecord(const ManifestFile& manifest, int version) {
     AppendValue(out, manifest.sequence_number);
     AppendValue(out, manifest.min_sequence_number);
   }
-  // An absent number comes back as 0, which fails the read-back.
-  for (const auto& number : {manifest.added_snapshot_id, manifest.added.files,
-                             manifest.existing.files, manifest.deleted.files, manifest.added.rows,
-                             manifest.existing.rows, manifest.deleted.rows}) {
-    AppendValue(out, number.value_or(0));
-  }
-  if (AppendPresence(out, manifest.partitions.has_value())) {
-    if (!manifest.partitions->empty()) AppendValue(out, std::ssize(*manifest.partitions));
-    for (const FieldSummary& summary : *manifest.partitions) {
-      out.push_back(summary.contains_null ? 1 : 0);
-      if (AppendPresence(out, summary.contains_nan.has_value()))
-        out.push_back(*summary.contains_nan ? 1 : 0);
-      AppendOptional(out, summary.lower);
-      AppendOptional(out, summary.upper);
+  // An absent number that is required comes back as 0, which fails the read-back.
+  AppendValue(out, manifest.added_snapshot_id.value_or(0));
+  const auto append_counts = [&](std::optional<int64_t> ListedCount::* unit) {
+    for (const ListedCount* count : {&manifest.added, &manifest.existing, &manifest.deleted}) {
+      if (version == 1) {
+        AppendOptional(out, count->*unit);
+      } else {
+        AppendValue(out, (count->*unit).value_or(0));
+      }
     }
-    AppendValue(out, 0);
-  }
+  };
+  append_counts(&ListedCount::files);
+  if (version == 1) AppendSummaries(out, manifest.partitions);
+  append_counts(&ListedCount::rows);
+  if (version >= 2) AppendSummaries(out, manifest.partitions);
   AppendOptional(out, manifest.key_metadata);
   if (version >= 3) AppendOptional(out, manifest.first_row_id);
   return out;

@@ -95,10 +95,8 @@ Result<std::unique_ptr<ManifestWriter>> ManifestWriter::Open(Storage& storage, s
 Status ManifestWriter::Append(const ManifestEntry& entry) {
   row_.clear();
   AppendZigZag(row_, static_cast<int64_t>(entry.status));
-  if (version_ == 1) {
-    AppendZigZag(row_, entry.snapshot_id.value_or(0));
-  } else {
-    AppendOptional(row_, entry.snapshot_id);
+  AppendOptional(row_, entry.snapshot_id);
+  if (version_ >= 2) {
     AppendOptional(row_, entry.sequence_number);
     AppendOptional(row_, entry.file_sequence_number);
   }
