@@ -7,6 +7,36 @@
 #include "base/text.h"
 
 namespace caulk::formats {
+namespace {
+
+/// What Arrow's Parquet and ORC readers say, in lower case, of bytes that no reader could decode.
+/// Arrow gives these no status code of their own. A corrupt file may be dropped from its table, so
+/// nothing belongs here that a gap in Arrow, a strict reading of the spec or this host can cause.
+constexpr std::string_view kProofsOfDamage[] = {
+    // Data that ends early.
+    "runs past the end of the file", "unexpected end of stream", "read past eof",
+    "read past end of stream", "bad read in ", "failed to read in string",
+    "not enough values in data page", "doesn't have enough values in page",
+    // Compressed data.
+    "corrupt snappy", "corrupt lz4", "corrupt brotli", "corrupt zstd", "choked on corrupt input",
+    "gzipcodec failed", "data error in zlib", "buffer error in zlib", " - failed to decompress",
+    "malformedinputexception", "data corruption detected", "src size is incorrect",
+    "unknown frame descriptor", "destination buffer is too small", "doesn't match checksum",
+    "didn't decompress to expected size",
+    // Parquet pages.
+    "checksum verification failed", "deserializing page header failed", "invalid page header",
+    "(corrupt data page?)", "(corrupt header?)", "(corrupt file?)", "malformed levels",
+    "levels do not match num_values", "definition_levels read did not match",
+    "smaller than size of encoded levels", "invalid or corrupted bit_width",
+    "index not in dictionary bounds", "more than one dictionary",
+    "dictionary page must be before data page", "invalid byte_array value",
+    "invalid or truncated plain", "cannot have zero value per", "negative string delta length",
+    "negative prefix length", "prefix length too large",
+    // ORC stripes.
+    "bad stripefooter", "malformed stream meta", "corrupt patched_base", "corrupt dictionary blob",
+    "entry index out of range"};
+
+}  // namespace
 
 class ArrowFile::Window : public arrow::Buffer {
  public:
@@ -63,19 +93,20 @@ Error ArrowFile::Explain(const arrow::Status& status, std::string_view format) c
   if (!failure_.ok()) return failure_.error();
   const std::string_view message = Trim(status.message());
   const std::string lower = ToLower(message);
+  const auto has = [&](std::string_view phrase) { return lower.find(phrase) != lower.npos; };
   const auto says = [&](std::initializer_list<std::string_view> phrases) {
-    return std::ranges::any_of(phrases, [&](auto text) { return lower.find(text) != lower.npos; });
+    return std::ranges::any_of(phrases, has);
   };
-  ErrorKind kind = ErrorKind::kCorrupt;
+  ErrorKind kind = ErrorKind::kUnsupported;
   if (status.IsOutOfMemory() || status.IsCapacityError() ||
-      says({"bad_alloc", "out of memory", "size limit", "depth limit", "too deep"})) {
+      says({"bad_alloc", "out of memory", "not enough memory", "size limit", "depth limit",
+            "too deep"})) {
     kind = ErrorKind::kLimit;
   } else if (says({"encrypt", "decrypt", "time zone", "timezone", "zoneinfo"})) {
     kind = ErrorKind::kUnavailable;
-  } else if (status.IsNotImplemented() || status.IsTypeError() ||
-             says({"not yet implemented", "notimplemented", "not implemented", "not supported",
-                   "unsupported", "unknown encoding", "not built", "nanosecond resolution"})) {
-    kind = ErrorKind::kUnsupported;
+  } else if ((status.IsIOError() || status.IsInvalid() || status.IsUnknownError()) &&
+             std::ranges::any_of(kProofsOfDamage, has)) {
+    kind = ErrorKind::kCorrupt;
   }
   return Fail(kind, "the {} rows cannot be decoded: {:.300}", format, message);
 }

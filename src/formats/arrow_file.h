@@ -21,7 +21,8 @@ class ArrowFile final : public arrow::io::RandomAccessFile {
   /// Fetches a range in one request, for the reads that follow.
   caulk::Status Prefetch(int64_t offset, int64_t length);
 
-  /// What a failure of Arrow's reader means. `format` names it in the message.
+  /// What a failure of Arrow's reader means: kCorrupt only if it is known to prove bad bytes.
+  /// `format` names the reader in the message.
   Error Explain(const arrow::Status& status, std::string_view format) const;
 
   arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t offset, int64_t length,

@@ -333,6 +333,41 @@ def test_a_damaged_page_is_found_by_its_checksum(dump, tmp_path):
     assert "checksum" in found["scan"]["message"]
 
 
+def test_a_refusal_by_arrow_that_proves_no_damage_is_not_corruption(dump, tmp_path):
+    """Blocks of 64 deltas are outside the spec, but every value is still there."""
+    path = tmp_path / "f.parquet"
+    options = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
+    pq.write_table(pa.table({"a": pa.array([7], pa.int32())}), path, compression="none", **options)
+    blocks_of_128, blocks_of_64 = b"\x80\x01\x04\x01\x0e", b"\xc0\x00\x02\x01\x0e"
+    path.write_bytes(path.read_bytes().replace(blocks_of_128, blocks_of_64))
+    [found] = dump(path)
+    assert "multiple of 128" in found["scan"]["message"]
+    assert found["scan"]["error"] == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec"),
+    [("parquet", codec) for codec in ("none", "snappy", "gzip", "zstd", "lz4", "brotli")]
+    + [("orc", codec) for codec in ("uncompressed", "snappy", "zlib", "zstd", "lz4")],
+)
+def test_overwritten_data_that_arrow_refuses_is_corrupt(dump, tmp_path, suffix, codec):
+    """This fails if a new release of Arrow words its errors differently."""
+    sound = tmp_path / f"sound.{suffix}"
+    write = pq.write_table if suffix == "parquet" else pyarrow.orc.write_table
+    write(every_type(4, rows=300).drop_columns(["at", "local"]), sound, compression=codec)
+    rng = random.Random(6)
+    paths = [tmp_path / f"{i}.{suffix}" for i in range(80)]
+    for path in paths:
+        data = bytearray(sound.read_bytes())
+        start = rng.randrange(4, len(data) // 2)
+        data[start : start + 300] = rng.choice([bytes(300), b"\xff" * 300, rng.randbytes(300)])
+        path.write_bytes(data)
+    scans = [found["scan"] for found in dump(*paths)]
+    refused = [scan for scan in scans if "cannot be decoded" in scan.get("message", "")]
+    assert len(refused) >= 5
+    assert [scan for scan in refused if scan["error"] not in ("corrupt", "limit")] == []
+
+
 def write_orc(path, schema, rows, **options):
     with path.open("wb") as file, pyorc.Writer(file, schema, **options) as writer:
         writer.writerows(rows)
