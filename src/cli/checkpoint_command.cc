@@ -7,6 +7,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "cli/checkpoint_tools.h"
+#include "cli/not_empty.h"
 
 namespace caulk::cli {
 namespace {
@@ -70,6 +71,13 @@ void AddCheckpointCommand(CLI::App& app, int& exit_status) {
   AddInspect(*command, "show", "List a stored checkpoint's partitions", false, exit_status);
   AddInspect(*command, "verify", "Read every copy, and compare it with the seal", true,
              exit_status);
+  // The tools take an empty value for an absent one: no TLS, no lease, another token.
+  for (CLI::App* tool : command->get_subcommands({})) {
+    for (CLI::Option* option : tool->get_options()) {
+      // Unlike a check, a transform comes before the option's own checks.
+      if (option->nonpositional() && option->get_expected() > 0) option->transform(NotEmpty());
+    }
+  }
 }
 
 }  // namespace caulk::cli

@@ -41,10 +41,12 @@ inline int StatusOf(const Error& error) {
   return error.kind == ErrorKind::kUnavailable ? 3 : 2;
 }
 
-/// Nothing for no path.
+/// Nothing for no path. An empty file is refused, since it would pass for no path.
 inline Result<std::string> ReadSecret(const std::string& path) {
   if (path.empty()) return "";
-  return MakeLocalStorage()->ReadAll(path, /*max_bytes=*/1 << 20);
+  Result<std::string> secret = MakeLocalStorage()->ReadAll(path, /*max_bytes=*/1 << 20);
+  if (secret.ok() && secret->empty()) return Error{ErrorKind::kUsage, path + " is empty"};
+  return secret;
 }
 
 }  // namespace caulk::cli
