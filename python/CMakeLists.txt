@@ -21,7 +21,7 @@ set(NB_DIR ${PROJECT_BINARY_DIR}/nanobind-home)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
 nanobind_add_module(caulk_python NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
-target_link_libraries(caulk_python PRIVATE caulk_report caulk_checkpoint)
+target_link_libraries(caulk_python PRIVATE caulk_report caulk_options caulk_checkpoint)
 target_link_options(caulk_python PRIVATE LINKER:--exclude-libs,ALL)
 # This is glue, which is called once for a frame or a table.
 target_compile_options(caulk_python PRIVATE -O1)

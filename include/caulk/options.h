@@ -90,6 +90,7 @@ struct UndoOptions : TableOptions {
   bool dry_run = false;
   bool detached = false;
   std::string message;
+  bool unsafe_fixes = false;  ///< An undo that drops data files needs it.
 };
 
 }  // namespace caulk

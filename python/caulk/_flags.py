@@ -1,12 +1,13 @@
-"""Turns Python's arguments into what the library takes, and refuses bad ones by name."""
+"""Turns Python's arguments into text for the library's table of options, which judges it."""
 
 from __future__ import annotations
 
-import math
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from caulk._library import native
 from caulk.errors import UsageError
 
 _CATALOG_TYPES = {
@@ -29,23 +30,8 @@ def _scalar(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _switch(value: Any) -> bool:
-    # unsafe_fixes="no" must not mean yes.
-    if not isinstance(value, bool):
-        raise ValueError
-    return value
-
-
 def _texts(value: Any) -> list[str]:
-    # An empty selection must not mean everything.
-    texts = [_text(v) for v in ([value] if isinstance(value, str | os.PathLike) else value)]
-    if not texts:
-        raise ValueError
-    return texts
-
-
-def _names(value: Any) -> list[str]:
-    return [name.strip() for text in _texts(value) for name in text.split(",")]
+    return [_text(v) for v in ([value] if isinstance(value, str | os.PathLike) else value)]
 
 
 def _pairs(value: Any) -> list[tuple[str, str]]:
@@ -68,56 +54,36 @@ def properties(value: Any) -> dict[str, str]:
     return flat
 
 
-def _number(kind: type, low: float, high: float) -> Callable[[Any], Any]:
-    def convert(value: Any) -> Any:
-        number = kind(str(value))
-        if not low < number <= high:
-            raise ValueError
-        return number
-
-    return convert
+def _switch(value: Any) -> list[tuple[None, str]]:
+    # unsafe_fixes="no" must not mean yes.
+    if not isinstance(value, bool):
+        raise ValueError
+    return []
 
 
-_Rule = tuple[Callable[[Any], Any], str]
-_TEXT: _Rule = (_text, "text that is not empty")
-_SWITCH: _Rule = (_switch, "True or False")
-_PAIRS: _Rule = (_pairs, "a mapping, or 'KEY=VALUE'")
-_PROPERTIES: _Rule = (properties, "a mapping, or 'KEY=VALUE'")
-_SNAPSHOT: _Rule = (_number(int, -(2**63) - 1, 2**63 - 1), "a snapshot id")
+def _number(value: Any) -> str:
+    # The library takes only finite numbers, and an infinite rate is as good as the greatest.
+    return repr(min(float(str(value)), sys.float_info.max))
 
-_CONNECTION = {
-    **dict.fromkeys(("catalog", "uri", "warehouse", "credential", "branch"), _TEXT),
-    "properties": _PROPERTIES,
-    "property": _PROPERTIES,
-    "map_prefix": _PAIRS,
-    "max_rate": (_number(float, 0, math.inf), "a number above 0"),
-    "threads": (_number(int, 0, 1024), "1 to 1024"),
+
+# For each shape of value: its conversion to keys and texts, and Python's own words for it.
+_SHAPES: dict[str, tuple[Callable[[Any], Iterable[tuple[str | None, str]]], str | None]] = {
+    "switch": (_switch, "True or False"),
+    "text": (lambda value: [(None, _text(value))], None),
+    "integer": (lambda value: [(None, str(int(str(value))))], None),
+    "number": (lambda value: [(None, _number(value))], None),
+    "texts": (lambda value: [(None, text) for text in _texts(value)], None),
+    "pairs": (_pairs, "a mapping, or 'KEY=VALUE'"),
+    "settings": (lambda value: properties(value).items(), "a mapping, or 'KEY=VALUE'"),
 }
-_SELECTION = {
-    "depth": _TEXT,
-    "no_column_metrics": _SWITCH,
-    "file": (_texts, "one path or several"),
-    "partition": _PAIRS,
-    "sample": (_number(float, 0, 100), "a percentage above 0, up to 100"),
-    "since": _SNAPSHOT,
-    "html": _TEXT,
-    "engine_path": _TEXT,
-}
-_WRITE = {"yes": _SWITCH, "detached": _SWITCH, "message": _TEXT}
-_COMMIT = {**_WRITE, "unsafe_fixes": _SWITCH, "no_rebase": _SWITCH}
-_RULES = {
-    "check": {**_CONNECTION, **_SELECTION, "all_snapshots": _SWITCH},
-    "repair": {
-        **_CONNECTION,
-        **_SELECTION,
-        **_COMMIT,
-        **dict.fromkeys(("dry_run", "fix_warnings", "backfill"), _SWITCH),
-        "only": (_names, "one finding's name or several"),
-        "save_plan": _TEXT,
-    },
-    "apply": {**_CONNECTION, **_COMMIT, "expect": _TEXT},
-    "undo": {**_CONNECTION, **_WRITE, "dry_run": _SWITCH, "snapshot": _SNAPSHOT},
-}
+
+
+def _convert(name: str, value: Any, shape: str, wanted: str) -> list[tuple[str | None, str]]:
+    convert, own_words = _SHAPES[shape]
+    try:
+        return list(convert(value))
+    except (TypeError, ValueError):
+        raise UsageError(f"{name} takes {own_words or wanted}") from None
 
 
 def _settings_of(catalog: Any) -> dict[str, str]:
@@ -133,10 +99,10 @@ def is_pyiceberg_table(table: Any) -> bool:
     return hasattr(table, "metadata_location") and hasattr(table, "catalog")
 
 
-def normalize(command: str, table: Any, given: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The table's name or path, and the flags that are set. No message repeats a value."""
-    rules = _RULES[command]
-    if unknown := sorted(given.keys() - rules.keys()):
+def parse(command: str, table: Any, given: Mapping[str, Any]) -> native.Request:
+    """The run that the arguments ask for. No message repeats a value that may be a secret."""
+    options = {keyword: (shape, wanted) for keyword, shape, wanted in native.options_of(command)}
+    if unknown := sorted(given.keys() - options.keys()):
         raise TypeError(f"{command}() got an unexpected keyword argument {unknown[0]!r}")
     given = {name: value for name, value in given.items() if value is not None}
     inherited: dict[str, str] = {}
@@ -148,16 +114,12 @@ def normalize(command: str, table: Any, given: Mapping[str, Any]) -> tuple[str, 
     if hasattr(catalog := given.get("catalog", ""), "load_table"):
         inherited, given = _settings_of(catalog), {**given, "catalog": catalog.name}
 
-    def convert(name: str, value: Any, rule: _Rule) -> Any:
-        try:
-            return rule[0](value)
-        except (TypeError, ValueError):
-            raise UsageError(f"{name} takes {rule[1]}") from None
-
-    flags = {name: convert(name, value, rules[name]) for name, value in given.items()}
-    if flags.get("yes") is False:
+    flags = {name: _convert(name, value, *options[name]) for name, value in given.items()}
+    if given.get("yes") is False:
         raise UsageError("Python never asks before it commits: to write nothing, pass dry_run=True")
-    flags["properties"] = inherited | flags.pop("property", {}) | flags.get("properties", {})
-    if "credential" in flags:
-        flags["properties"]["credential"] = flags.pop("credential")
-    return convert("table", table, (_text, "a name, a path or a PyIceberg table")), flags
+    for name, value in given.items():
+        if value is False:  # Only a switch gets this far with it.
+            del flags[name]
+    flags["property"] = [*inherited.items(), *flags.get("property", [])]
+    [(_, target)] = _convert("table", table, "text", "a name, a path or a PyIceberg table")
+    return native.Request.parse(command, target, flags)

@@ -10,13 +10,22 @@ class Report:
         """Copies them into memory, so that their checkpoint can go."""
     def visit_findings(self, visit: Callable[[tuple[Any, ...]], None]) -> None: ...
 
+class Request:
+    html: str
+    engine_path: str
+    properties: dict[str, str]
+    @staticmethod
+    def parse(command: str, target: str, flags: dict[str, list[tuple[str | None, str]]]) -> Request:
+        """Each keyword has its values, each with its key if it has one. A switch has none."""
+    def run(self, canceller: Canceller, engine: Any) -> Report:
+        """`engine` is a caulk._engines.Engine, or None."""
+
 def version() -> str: ...
-def check(table: str, flags: dict[str, Any], canceller: Canceller) -> Report: ...
-def repair(table: str, flags: dict[str, Any], canceller: Canceller) -> Report: ...
-def apply(folder: str, flags: dict[str, Any], canceller: Canceller) -> Report: ...
-def undo(table: str, flags: dict[str, Any], canceller: Canceller) -> Report: ...
+def options_of(command: str) -> list[tuple[str, str, str]]:
+    """Each keyword, the shape of its value, and what it takes in words."""
+
 def run_tasks(stores: Stores, outputs: list[str], job: bytes, tasks: list[bytes]) -> list[bytes]:
-    """An executor's part of a run whose `flags` hold an "engine": a caulk._engines.Engine."""
+    """An executor's part of a run on an engine."""
 
 class Receipt:
     partition: int

@@ -72,6 +72,7 @@ class ApplyFlags(CommitFlags, total=False):
 
 class UndoFlags(ConnectionFlags, total=False):
     dry_run: bool
+    unsafe_fixes: bool
     detached: bool
     message: str
 
@@ -111,24 +112,24 @@ def undo(
 
 
 def _run(command: str, table: Any, given: Mapping[str, Any], cluster: Any = None) -> Result:
-    target, flags = _flags.normalize(command, table, given)
+    request = _flags.parse(command, table, given)
     if cluster is None:
-        if "engine_path" in flags:
+        if request.engine_path:
             raise UsageError("engine_path needs an engine")
-        report, raised = _call(command, target, flags, None)
+        report, raised = _call(request, None)
         result = Result(report)
     else:
-        engine = open_engine(cluster, flags.get("engine_path"), flags["properties"])
+        engine = open_engine(cluster, request.engine_path or None, request.properties)
         with engine.checkpoint:
-            report, raised = _call(command, target, flags | {"engine": engine}, engine)
+            report, raised = _call(request, engine)
             result = Result(report)
             _keep_findings(result, report, engine)
     if result.committed and _flags.is_pyiceberg_table(table):
         with contextlib.suppress(Exception):  # The commit stands, and must be reported.
             table.refresh()
-    if "html" in flags and result.verdict:
+    if request.html and result.verdict:
         try:
-            Path(flags["html"]).write_text(result.to_html(), encoding="utf-8")
+            Path(request.html).write_text(result.to_html(), encoding="utf-8")
         except (OSError, CaulkError) as error:
             result.warnings.append(f"the HTML report was not written: {error}")
     _raise_failure(result, raised)
@@ -136,7 +137,7 @@ def _run(command: str, table: Any, given: Mapping[str, Any], cluster: Any = None
 
 
 def _call(
-    command: str, target: str, flags: dict[str, Any], engine: Engine | None
+    request: native.Request, engine: Engine | None
 ) -> tuple[native.Report, BaseException | None]:
     """The report, and what Ctrl-C or another signal's handler raised meanwhile.
 
@@ -146,7 +147,7 @@ def _call(
     canceller = native.Canceller()
     raised: BaseException | None = None
     with ThreadPoolExecutor(1, "caulk") as pool:
-        run = pool.submit(getattr(native, command), target, flags, canceller)
+        run = pool.submit(request.run, canceller, engine)
         try:
             while not run.done():
                 try:

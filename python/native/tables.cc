@@ -6,6 +6,8 @@
 #include "binding.h"
 #include "caulk/caulk.h"
 #include "engine.h"
+#include "options/parse.h"
+#include "options/run.h"
 #include "report/render.h"
 
 namespace caulk::python {
@@ -20,111 +22,78 @@ class Canceller final : public Monitor {
   std::atomic<bool> cancelled_ = false;
 };
 
-// Python has checked the names and the types.
-template <typename T>
-void Get(const nb::dict& flags, const char* name, T& value) {
-  if (flags.contains(name)) value = nb::cast<T>(flags[name]);
-}
+using options::FrontEnd;
+using options::Request;
 
-template <typename Options>
-Options TableOptionsFrom(const nb::dict& flags, Canceller& canceller) {
-  Options options;
-  Get(flags, "catalog", options.catalog);
-  Get(flags, "uri", options.uri);
-  Get(flags, "warehouse", options.warehouse);
-  Get(flags, "properties", options.properties);
-  Get(flags, "branch", options.branch);
-  Get(flags, "max_rate", options.max_rate);
-  Get(flags, "threads", options.threads);
-  std::vector<std::pair<std::string, std::string>> prefixes;
-  Get(flags, "map_prefix", prefixes);
-  for (const auto& [recorded, actual] : prefixes) options.map_prefix.push_back({recorded, actual});
-  options.monitor = &canceller;
-  return options;
-}
+/// For each keyword, its values: each a key or None, and a text.
+using Flags =
+    std::map<std::string, std::vector<std::pair<std::optional<std::string>, std::string>>>;
 
-/// The result must outlive the run.
-[[nodiscard]] std::unique_ptr<Engine> FillEngine(const nb::dict& flags, CheckOptions& options) {
-  if (!flags.contains("engine")) return nullptr;
-  auto engine = std::make_unique<PythonEngine>(flags["engine"]);
-  options.engine = engine.get();
-  return engine;
-}
-
-void FillCheck(const nb::dict& flags, CheckOptions& options) {
-  std::string depth(ToString(options.depth));
-  Get(flags, "depth", depth);
-  if (!ParseDepth(depth)) {
-    throw Failure(Fail(ErrorKind::kUsage, "depth is metadata, sizes, footers or data"));
+Command CommandNamed(const std::string& name) {
+  for (const options::CommandInfo& info : options::AllCommands()) {
+    if (info.name == name) return info.command;
   }
-  options.depth = *ParseDepth(depth);
-  bool no_column_metrics = false;
-  Get(flags, "no_column_metrics", no_column_metrics);
-  options.column_metrics = !no_column_metrics;
-  Get(flags, "file", options.files);
-  Get(flags, "partition", options.partition);
-  Get(flags, "sample", options.sample_percent);
-  Get(flags, "since", options.since);
-  Get(flags, "all_snapshots", options.all_snapshots);
+  throw Failure(Fail(ErrorKind::kUsage, "no command is called '{}'", name));
 }
 
-void FillCommit(const nb::dict& flags, CommitOptions& options) {
-  Get(flags, "unsafe_fixes", options.unsafe_fixes);
-  Get(flags, "detached", options.detached);
-  Get(flags, "message", options.message);
-  bool no_rebase = false;
-  Get(flags, "no_rebase", no_rebase);
-  options.rebase = !no_rebase;
+std::vector<std::string> KeywordsOf(const options::Option& option) {
+  if (option.second_keyword.empty()) return {option.Keyword()};
+  return {option.Keyword(), std::string(option.second_keyword)};
 }
 
-void FillRepair(const nb::dict& flags, RepairOptions& options) {
-  Get(flags, "dry_run", options.dry_run);
-  Get(flags, "fix_warnings", options.fix_warnings);
-  Get(flags, "backfill", options.backfill);
-  Get(flags, "save_plan", options.save_plan);
-  std::vector<std::string> names;
-  Get(flags, "only", names);
-  for (const std::string& name : names) {
-    const FindingInfo* info = FindFindingKind(name);
-    if (info == nullptr) throw Failure(Fail(ErrorKind::kUsage, "no finding is called '{}'", name));
-    options.only.push_back(info->kind);
+const char* NameOf(options::Shape shape) {
+  switch (shape) {
+    case options::Shape::kSwitch:
+      return "switch";
+    case options::Shape::kText:
+      return "text";
+    case options::Shape::kInteger:
+      return "integer";
+    case options::Shape::kNumber:
+      return "number";
+    case options::Shape::kTexts:
+      return "texts";
+    case options::Shape::kPairs:
+      return "pairs";
+    case options::Shape::kSettings:
+      return "settings";
   }
+  AssertionFailed("a known shape", __FILE__, __LINE__);
 }
 
-Report RunCheck(const std::string& table, const nb::dict& flags, Canceller& canceller) {
-  auto options = TableOptionsFrom<CheckOptions>(flags, canceller);
-  FillCheck(flags, options);
-  const std::unique_ptr<Engine> engine = FillEngine(flags, options);
-  const nb::gil_scoped_release unlocked;
-  return Check(table, options);
+nb::list DescribeOptions(const std::string& command) {
+  nb::list rows;
+  for (const options::Option* option : OptionsOf(CommandNamed(command), FrontEnd::kPython)) {
+    for (const std::string& keyword : KeywordsOf(*option)) {
+      rows.append(nb::make_tuple(keyword, NameOf(option->type.shape), option->type.wanted));
+    }
+  }
+  return rows;
 }
 
-Report RunRepair(const std::string& table, const nb::dict& flags, Canceller& canceller) {
-  auto options = TableOptionsFrom<RepairOptions>(flags, canceller);
-  FillCheck(flags, options);
-  const std::unique_ptr<Engine> engine = FillEngine(flags, options);
-  FillCommit(flags, options);
-  FillRepair(flags, options);
-  const nb::gil_scoped_release unlocked;
-  return Repair(table, options);
+Request Parse(const std::string& name, const std::string& target, const Flags& flags) {
+  const Command command = CommandNamed(name);
+  std::vector<options::GivenOption> given;
+  for (const options::Option* option : OptionsOf(command, FrontEnd::kPython)) {
+    for (const std::string& keyword : KeywordsOf(*option)) {
+      const auto found = flags.find(keyword);
+      if (found == flags.end()) continue;
+      given.push_back({option});
+      for (const auto& [key, text] : found->second) given.back().values.push_back({text, key});
+    }
+  }
+  return Take(ParseRequest(command, target, std::move(given), FrontEnd::kPython));
 }
 
-Report RunApply(const std::string& folder, const nb::dict& flags, Canceller& canceller) {
-  auto options = TableOptionsFrom<ApplyOptions>(flags, canceller);
-  FillCommit(flags, options);
-  Get(flags, "expect", options.expect_digest);
+Report RunRequest(Request request, Canceller& canceller, const nb::object& cluster) {
+  std::optional<PythonEngine> engine;
+  if (!cluster.is_none()) {
+    auto* check = request.Find<CheckOptions>();
+    if (check == nullptr) throw Failure(Fail(ErrorKind::kUsage, "this command takes no engine"));
+    check->engine = &engine.emplace(cluster);
+  }
   const nb::gil_scoped_release unlocked;
-  return Apply(folder, options);
-}
-
-Report RunUndo(const std::string& table, const nb::dict& flags, Canceller& canceller) {
-  auto options = TableOptionsFrom<UndoOptions>(flags, canceller);
-  Get(flags, "snapshot", options.snapshot_id);
-  Get(flags, "dry_run", options.dry_run);
-  Get(flags, "detached", options.detached);
-  Get(flags, "message", options.message);
-  const nb::gil_scoped_release unlocked;
-  return Undo(table, options);
+  return options::Run(std::move(request), canceller);
 }
 
 std::string Render(const Report& report, const std::string& form) {
@@ -196,10 +165,14 @@ void BindTables(nb::module_& module) {
       .def("fetch_findings", &FetchFindings, WithoutGil())
       .def("visit_findings", &VisitFindings);
   module.def("version", [] { return std::string(Version()); });
-  module.def("check", &RunCheck);
-  module.def("repair", &RunRepair);
-  module.def("apply", &RunApply);
-  module.def("undo", &RunUndo);
+  module.def("options_of", &DescribeOptions);
+  nb::class_<Request>(module, "Request")
+      .def_static("parse", &Parse)
+      .def_prop_ro("html", [](const Request& request) { return request.html; })
+      .def_prop_ro("engine_path", [](const Request& request) { return request.engine_path; })
+      .def_prop_ro("properties",
+                   [](Request& request) { return request.Find<TableOptions>()->properties; })
+      .def("run", &RunRequest, nb::arg("canceller"), nb::arg("engine").none());
 }
 
 }  // namespace caulk::python

@@ -11,10 +11,14 @@
 #include "base/text.h"
 #include "caulk/caulk.h"
 #include "cli/console.h"
+#include "options/run.h"
+#include "options/vocabulary.h"
 #include "report/phrases.h"
 
 namespace caulk::cli {
 namespace {
+
+using options::Request;
 
 /// The exit status once output is accounted for: a lost report must not pass for a sound table.
 int After(const Status& output, int exit_status) {
@@ -44,39 +48,30 @@ Status SaveHtml(const Report& report, const std::string& path) {
   return status;
 }
 
-Status Validate(Command command, const Arguments& arguments) {
-  if (arguments.all != arguments.target.empty()) {
+/// The namespace of `NAMESPACE.*`, an empty one for `--all`, or nothing for a single table.
+std::optional<std::string> NamespaceToList(const Request& request) {
+  const std::string& target = request.target;
+  if (request.all_tables) return "";
+  if (!target.ends_with(".*") || target.find('/') != std::string::npos) return std::nullopt;
+  return target.substr(0, target.size() - 2);
+}
+
+Status Validate(const Request& request) {
+  if (request.all_tables != request.target.empty()) {
     return Error{ErrorKind::kUsage, "name a TABLE or give --all, and not both"};
   }
-  if (command != Command::kApply && NamespaceToList(arguments)) {
-    if (command != Command::kCheck) {
+  if (request.command != Command::kApply && NamespaceToList(request)) {
+    if (request.command != Command::kCheck) {
       return Error{ErrorKind::kUsage, "only check takes many tables: change one at a time"};
     }
-    if (!arguments.html.empty()) return Error{ErrorKind::kUsage, "--html takes a single table"};
+    if (!request.html.empty()) return Error{ErrorKind::kUsage, "--html takes a single table"};
   }
-  return arguments.html.empty() ? Status() : EnsureWritable(arguments.html);
+  return request.html.empty() ? Status() : EnsureWritable(request.html);
 }
 
-Result<Report> RunOne(Command command, const Arguments& arguments, Console& console) {
-  if (command == Command::kApply) {
-    CAULK_ASSIGN(ApplyOptions options, ToApplyOptions(arguments));
-    options.monitor = &console;
-    return Apply(arguments.target, options);
-  }
-  if (command == Command::kUndo) {
-    CAULK_ASSIGN(UndoOptions options, ToUndoOptions(arguments));
-    options.monitor = &console;
-    return Undo(arguments.target, options);
-  }
-  CAULK_ASSIGN(RepairOptions options, ToRepairOptions(arguments));
-  options.monitor = &console;
-  return command == Command::kCheck ? Check(arguments.target, options)
-                                    : Repair(arguments.target, options);
-}
-
-int Show(const Report& report, const Arguments& arguments, const Console& console) {
+int Show(const Report& report, const Request& request, const Console& console) {
   int status = ExitStatus(report);
-  if (arguments.json()) {
+  if (request.json()) {
     status = After(report::WriteJson(report, Print), status);
   } else if (console.printed_plan()) {
     report::WriteOutcome(report, console.text_options(), Print);
@@ -84,7 +79,7 @@ int Show(const Report& report, const Arguments& arguments, const Console& consol
     report::WriteText(report, console.text_options(), Print);
   }
   if (report.error) PrintError(*report.error);
-  if (!arguments.html.empty()) status = After(SaveHtml(report, arguments.html), status);
+  if (!request.html.empty()) status = After(SaveHtml(report, request.html), status);
   return status;
 }
 
@@ -130,8 +125,8 @@ class Roll {
   std::string first_damaged_;
 };
 
-Result<int> CheckMany(const std::string& name_space, const Arguments& arguments, Console& console) {
-  CAULK_ASSIGN(CheckOptions options, ToRepairOptions(arguments));
+Result<int> CheckMany(const std::string& name_space, const Request& request, Console& console) {
+  CheckOptions options = std::get<CheckOptions>(request.library);
   options.monitor = &console;
   CAULK_ASSIGN(const std::vector<std::string> tables, ListTables(name_space, options));
   if (tables.empty()) {
@@ -148,7 +143,7 @@ Result<int> CheckMany(const std::string& name_space, const Arguments& arguments,
     if (!console.Cancelled()) report = Check(table, options);
     console.ClearProgress();
     const bool interrupted = report.error && report.error->kind == ErrorKind::kInterrupted;
-    if (arguments.json()) {
+    if (request.json()) {
       if (Status written = report::WriteJson(report, Print); !written.ok()) output = written;
     } else if (!interrupted) {
       roll.Add(report);
@@ -159,50 +154,52 @@ Result<int> CheckMany(const std::string& name_space, const Arguments& arguments,
     outcomes.push_back(std::move(report));
     if (interrupted) break;
   }
-  if (!arguments.json()) roll.Finish(std::ssize(tables));
+  if (!request.json()) roll.Finish(std::ssize(tables));
   return After(output, OverallExitStatus(outcomes));
 }
 
-Result<int> RunAndShow(Command command, const Arguments& arguments) {
-  CAULK_TRY(Validate(command, arguments));
-  Console console(arguments);
-  if (const auto name_space = NamespaceToList(arguments);
-      name_space && command == Command::kCheck) {
-    return CheckMany(*name_space, arguments, console);
+Result<int> RunAndShow(const Request& request) {
+  CAULK_TRY(Validate(request));
+  Console console(request);
+  if (const auto name_space = NamespaceToList(request);
+      name_space && request.command == Command::kCheck) {
+    return CheckMany(*name_space, request, console);
   }
-  CAULK_ASSIGN(const Report report, RunOne(command, arguments, console));
+  const Report report = options::Run(request, console);
   console.ClearProgress();
-  return Show(report, arguments, console);
+  return Show(report, request, console);
 }
 
 }  // namespace
 
-int Run(Command command, const Arguments& arguments) {
-  const Result<int> status = RunAndShow(command, arguments);
-  return After(OutputStatus(), status.ok() ? *status : Refuse(command, arguments, status.error()));
+int RunCommand(const Request& request) {
+  const Result<int> status = RunAndShow(request);
+  if (!status.ok()) return Refuse(request.command, request.target, request.json(), status.error());
+  return After(OutputStatus(), *status);
 }
 
-int Explain(const Arguments& arguments) {
+int Explain(const ExplainArguments& arguments) {
+  const bool json = arguments.output == "json";
   const bool markdown = arguments.output == "markdown";
-  if (arguments.target.empty()) {
-    Print(arguments.json() ? report::ExplainJson(AllFindingKinds())
-          : markdown       ? report::ListKindsMarkdown()
-                           : report::ListKindsText(UseColor(arguments)));
+  if (arguments.name.empty()) {
+    Print(json       ? report::ExplainJson(AllFindingKinds())
+          : markdown ? report::ListKindsMarkdown()
+                     : report::ListKindsText(UseColor(arguments.color)));
   } else {
-    const Result<const FindingInfo*> kind = FindKind(arguments.target);
-    if (!kind.ok()) return Refuse(Command::kCheck, {.output = arguments.output}, kind.error());
-    Print(arguments.json() ? report::ExplainJson({*kind, 1})
-          : markdown       ? report::ExplainMarkdown(**kind)
-                           : report::ExplainText(**kind, UseColor(arguments)));
+    const Result<const FindingInfo*> kind = options::FindKind(arguments.name, {});
+    if (!kind.ok()) return Refuse(Command::kCheck, "", json, kind.error());
+    Print(json       ? report::ExplainJson({*kind, 1})
+          : markdown ? report::ExplainMarkdown(**kind)
+                     : report::ExplainText(**kind, UseColor(arguments.color)));
   }
   return After(OutputStatus(), 0);
 }
 
-int Refuse(Command command, const Arguments& arguments, const Error& error) {
-  const Report report{.command = command, .table = arguments.target, .error = error};
-  const Status output = arguments.json() ? report::WriteJson(report, Print) : Status();
+int Refuse(Command command, const std::string& target, bool as_json, const Error& error) {
+  const Report report{.command = command, .table = target, .error = error};
+  const Status output = as_json ? report::WriteJson(report, Print) : Status();
   PrintError(error);
-  return After(output, ExitStatus(report));
+  return After(output.ok() ? OutputStatus() : output, ExitStatus(report));
 }
 
 }  // namespace caulk::cli

@@ -2,14 +2,23 @@
 
 // Each of these prints its result and returns the exit status.
 
-#include "cli/arguments.h"
+#include <string>
+
+#include "options/request.h"
 
 namespace caulk::cli {
 
-int Run(Command command, const Arguments& arguments);
-int Explain(const Arguments& arguments);
+int RunCommand(const options::Request& request);
+
+struct ExplainArguments {
+  std::string name;  ///< Empty to list every finding.
+  std::string output = "text";
+  std::string color = "auto";
+};
+
+int Explain(const ExplainArguments& arguments);
 
 /// Reports an error that came before any table was opened.
-int Refuse(Command command, const Arguments& arguments, const Error& error);
+int Refuse(Command command, const std::string& target, bool as_json, const Error& error);
 
 }  // namespace caulk::cli

@@ -95,15 +95,16 @@ void PrintError(const Error& error) {
   Tell(fmt::format("caulk: {}\n", ForTerminal(error.message)));
 }
 
-bool UseColor(const Arguments& arguments) {
-  if (arguments.color != "auto") return arguments.color == "always";
+bool UseColor(std::string_view choice) {
+  if (choice != "auto") return choice == "always";
   if (!Variable("NO_COLOR").empty()) return false;
   return !Variable("FORCE_COLOR").empty() || IsCapableTerminal(STDOUT_FILENO);
 }
 
-Console::Console(const Arguments& arguments)
-    : arguments_(arguments),
-      text_options_{.color = UseColor(arguments), .echo = EchoOf(arguments)},
+Console::Console(const options::Request& request)
+    : options_(request),
+      text_options_{.color = UseColor(request.color),
+                    .echo = {request.echo.connection, request.echo.selection, request.echo.fixes}},
       redraws_(IsCapableTerminal(STDERR_FILENO)) {
   struct sigaction action = {};
   action.sa_handler = OnSignal;
@@ -117,7 +118,7 @@ Console::Console(const Arguments& arguments)
 bool Console::Cancelled() { return interrupted_at_ms != 0; }
 
 void Console::OnProgress(std::string_view phase, int64_t done, int64_t total) {
-  if (!redraws_ && !arguments_.progress) return;
+  if (!redraws_ && !options_.progress) return;
   const Clock::time_point now = Clock::now();
   if (phase != phase_ || done == 0) {
     phase_ = phase;
@@ -148,10 +149,10 @@ void Console::ClearProgress() {
 }
 
 Status Console::Approve(const Report& plan) {
-  if (arguments_.yes) return {};
-  if (arguments_.json() || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
+  if (options_.yes) return {};
+  if (options_.json() || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
     return Fail(ErrorKind::kUsage, "{}, so nobody can be asked: add --yes to commit this plan",
-                arguments_.json() ? "the output is JSON" : "there is no terminal");
+                options_.json() ? "the output is JSON" : "there is no terminal");
   }
   ClearProgress();
   // Whoever is asked must see the plan, also when the report goes to a file.

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "caulk/options.h"
-#include "cli/arguments.h"
+#include "options/request.h"
 #include "report/render.h"
 
 namespace caulk::cli {
@@ -19,13 +19,13 @@ Status OutputStatus();
 void PrintError(const Error& error);
 
 /// Whether to colour stdout: --color beats NO_COLOR, which beats FORCE_COLOR.
-bool UseColor(const Arguments& arguments);
+bool UseColor(std::string_view choice);
 
 /// The user's side of a run: the progress bar, the prompt, and SIGINT and SIGTERM, which it takes
 /// over for the life of the process.
 class Console : public Monitor {
  public:
-  explicit Console(const Arguments& arguments);
+  explicit Console(const options::Request& request);
 
   void OnProgress(std::string_view phase, int64_t done, int64_t total) override;
   Status Approve(const Report& plan) override;
@@ -46,7 +46,7 @@ class Console : public Monitor {
   std::string ProgressLine(int64_t done, int64_t total, Clock::time_point now) const;
   Status ReadApproval();
 
-  const Arguments& arguments_;
+  const options::FrontEndOptions& options_;
   const report::TextOptions text_options_;
   const bool redraws_;  ///< stderr is a terminal that can rewrite a line.
   bool drawn_ = false;

@@ -1,14 +1,17 @@
-// The grammar of the command line, and its help.
+// The commands and their help. Their options come from options/table.cc.
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <fmt/core.h>
 
+#include <deque>
+
 #include "caulk/caulk.h"
-#include "cli/arguments.h"
 #include "cli/checkpoint_command.h"
 #include "cli/commands.h"
+#include "cli/not_empty.h"
+#include "options/parse.h"
 
 namespace caulk::cli {
 namespace {
@@ -23,156 +26,142 @@ constexpr std::string_view kExitStatusHelp = R"(Exit status, the first that hold
     3  could not look at everything
     0  none of these)";
 
-/// Declares one command's arguments, under headings.
-class Grammar {
+struct CommandHelp {
+  Command command;
+  const char* purpose;
+  const char* target;
+  const char* target_help;
+  const char* examples;
+};
+
+constexpr CommandHelp kCommandHelp[] = {
+    {Command::kCheck, "Compare a table's metadata with its files; never writes", "TABLE",
+     "A folder, a metadata file, namespace.table or 'namespace.*'",
+     "  caulk check sales.orders\n"
+     "  caulk check /data/orders --depth data --html report.html\n"
+     "  caulk check 'sales.*' --catalog prod --output json"},
+    {Command::kRepair, "Check, show a plan, ask, and commit the fixes as one snapshot", "TABLE",
+     kTableHelp,
+     "  caulk repair sales.orders\n"
+     "  caulk repair sales.orders --only file-missing --unsafe-fixes --dry-run\n"
+     "  caulk repair sales.orders --save-plan plans/orders"},
+    {Command::kApply, "Commit a plan that 'repair --save-plan' kept", "DIR", "The plan's folder",
+     "  caulk apply plans/orders --expect \"$DIGEST\" --yes"},
+    {Command::kUndo, "Commit the inverse of a repair, keeping later commits", "TABLE", kTableHelp,
+     "  caulk undo sales.orders\n"
+     "  caulk undo sales.orders 7731940268114502871 --dry-run"},
+};
+
+CLI::App* AddCommand(CLI::App& parent, std::string_view name, const char* purpose,
+                     std::string_view examples) {
+  CLI::App* app = parent.add_subcommand(std::string(name), purpose);
+  app->footer(fmt::format("Examples:\n{}\n\n{}", examples, kExitStatusHelp));
+  return app;
+}
+
+/// A command on a table, with the options that the table of options gives it. CLI11 only collects
+/// their words, and keeps pointers into this object.
+class TableCommand {
  public:
-  Grammar(CLI::App& parent, const char* name, const char* purpose, std::string_view examples)
-      : app_(parent.add_subcommand(name, purpose)) {
-    app_->footer(fmt::format("Examples:\n{}\n\n{}", examples, kExitStatusHelp));
+  TableCommand(CLI::App& parent, const CommandHelp& help)
+      : command_(help.command),
+        app_(AddCommand(parent, options::InfoOf(command_).name, help.purpose, help.examples)) {
+    app_->add_option(help.target, target_, help.target_help)
+        ->type_name("")
+        ->check(NotEmpty())
+        ->required(command_ != Command::kCheck);  // It has --all.
+    for (const options::Option* option : OptionsOf(command_, options::FrontEnd::kCommandLine)) {
+      Declare(slots_.emplace_back(Slot{option}));
+    }
   }
 
-  CLI::App* app() const { return app_; }
-  void Heading(const char* heading) { heading_ = heading; }
+  Command command() const { return command_; }
+  bool chosen() const { return app_->parsed(); }
 
-  CLI::Option* Positional(const char* name, std::string& value, const char* help) {
-    return app_->add_option(name, value, help)->type_name("")->check(NotEmpty());
-  }
-
-  void Flag(const char* name, bool& value, const char* help) {
-    app_->add_flag(name, value, help)->group(heading_);
-  }
-
-  /// A vector takes one value each time that its flag is given.
-  template <typename T>
-  CLI::Option* Option(const char* name, const char* form, T& value, const char* help) {
-    CLI::Option* option = app_->add_option(name, value, help);
-    return option->option_text(form)->group(heading_)->allow_extra_args(false)->check(NotEmpty());
-  }
-
-  void Choice(const char* name, const char* choices, std::string& value, const char* help) {
-    Option(name, choices, value, help)->check([=](const std::string& text) {
-      const bool known = text.find('|') == std::string::npos &&
-                         fmt::format("|{}|", choices).find("|" + text + "|") != std::string::npos;
-      return known ? "" : fmt::format("takes {}, not '{}'", choices, text);
-    });
+  int Run(bool asks_for_json) const {
+    std::vector<options::GivenOption> given;
+    for (const Slot& slot : slots_) {
+      if (slot.words == nullptr ? !slot.on : slot.words->empty()) continue;
+      given.push_back({slot.option});
+      if (slot.words == nullptr) continue;
+      for (const std::string& word : slot.words->results()) given.back().values.push_back({word});
+    }
+    const Result<options::Request> request =
+        ParseRequest(command_, target_, std::move(given), options::FrontEnd::kCommandLine);
+    return request.ok() ? RunCommand(*request)
+                        : Refuse(command_, target_, asks_for_json, request.error());
   }
 
  private:
-  /// An unset shell variable must not turn `--expect "$DIGEST"` or `--branch "$B"` off.
-  static CLI::Validator NotEmpty() {
-    return {[](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, ""};
+  struct Slot {
+    const options::Option* option;
+    const CLI::Option* words = nullptr;  ///< Null for a switch.
+    bool on = false;
+  };
+
+  void Declare(Slot& slot) {
+    const options::Option& option = *slot.option;
+    const std::string name(option.name);
+    const std::string help =
+        fmt::format("{}{}", option.help, option.type.repeatable() ? "; repeatable" : "");
+    CLI::Option* declared = nullptr;
+    if (option.type.shape == options::Shape::kSwitch) {
+      declared = app_->add_flag(name, slot.on, help);
+    } else {
+      slot.words = declared = app_->add_option(name, CLI::callback_t(), help);
+      if (option.type.repeatable()) declared->take_all();
+      if (!option.positional()) declared->option_text(std::string(option.form));
+    }
+    if (const options::Heading* heading = option.heading) {
+      declared->group(heading->note.empty()
+                          ? std::string(heading->title)
+                          : fmt::format("{} ({})", heading->title, heading->note));
+    }
   }
 
+  Command command_;
   CLI::App* app_;
-  const char* heading_ = "Options";
+  std::string target_;
+  std::deque<Slot> slots_;
 };
 
-void AddSelection(Grammar& g, Arguments& a) {
-  g.Heading("What to check");
-  g.Option("--depth", "DEPTH", a.depth, "metadata, sizes, footers (the default) or data");
-  g.Flag("--no-column-metrics", a.no_column_metrics, "Leave column statistics out");
-  g.Option("--file", "PATH", a.files, "Only this file, by its path or its end; repeatable");
-  g.Option("--partition", "K=V", a.partition, "Only files with this partition value; repeatable");
-  g.Option("--sample", "PERCENT", a.sample, "Open only a random share of the files");
-  g.Option("--since", "SNAPSHOT", a.since, "Open only files added after this snapshot");
+CLI::App* AddExplain(CLI::App& parent, ExplainArguments& a) {
+  CLI::App* app =
+      AddCommand(parent, "explain", "Say what a finding means, how it arises and what to do",
+                 "  caulk explain\n"
+                 "  caulk explain record-count-wrong");
+  app->add_option("NAME", a.name, "A finding's name or code; without one, list them all")
+      ->type_name("")
+      ->check(NotEmpty());
+  app->add_option("--output", a.output, "")
+      ->option_text("text|json|markdown")
+      ->check(CLI::IsMember({"text", "json", "markdown"}));
+  app->add_option("--color", a.color, "Beats NO_COLOR and FORCE_COLOR")
+      ->option_text("auto|always|never")
+      ->check(CLI::IsMember({"auto", "always", "never"}));
+  return app;
 }
 
-void AddCommit(Grammar& g, Arguments& a, Command command) {
-  g.Heading("How to commit");
-  g.Flag("--yes", a.yes, "Do not ask; needed with JSON or no terminal");
-  if (command != Command::kApply) g.Flag("--dry-run", a.dry_run, "Show the plan and write nothing");
-  if (command != Command::kUndo) {
-    g.Flag("--unsafe-fixes", a.unsafe_fixes, "Allow fixes that can lose rows or history");
-    g.Flag("--no-rebase", a.no_rebase, "Exit 4 if a manifest under repair was replaced");
+/// The arguments, with `--flag=` as `--flag ""`, which is refused. CLI11 would take the next word
+/// for its value, even `--dry-run`, or turn a switch on.
+std::vector<std::string> WordsOf(int argc, char** argv) {
+  std::vector<std::string> words;
+  bool options_ended = false;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    options_ended |= word == "--";
+    if (!options_ended && word.starts_with("--") && word.find('=') == word.size() - 1) {
+      words.emplace_back(word.substr(0, word.size() - 1));
+      words.emplace_back();
+    } else {
+      words.emplace_back(word);
+    }
   }
-  g.Flag("--detached", a.detached, "Write the next metadata file, but move no pointer");
-  g.Option("--message", "TEXT", a.message, "Keep this note in the snapshot's summary");
-}
-
-void AddCommon(Grammar& g, Arguments& a, Command command) {
-  g.Heading("Connection (flags beat PYICEBERG_* variables, which beat .pyiceberg.yaml)");
-  g.Option("--catalog", "NAME", a.catalog, "The catalog's name");
-  g.Option("--uri", "URI", a.uri, "Its address, such as https://... or sqlite:///...");
-  g.Option("--warehouse", "W", a.warehouse, "Its warehouse");
-  g.Option("--credential", "ID:SECRET", a.credential, "OAuth2 client credentials");
-  g.Option("--property", "K=V", a.properties, "Any other catalog or storage setting; repeatable");
-  g.Option("--branch", "NAME", a.branch, "The branch, if not main");
-  g.Option("--map-prefix", "OLD=NEW", a.map_prefix,
-           "Read a table that was copied or moved; repeatable");
-  g.Option("--max-rate", "N", a.max_rate, "At most N remote requests a second");
-  g.Option("--threads", "N", a.threads, "Worker threads, if not one for each core");
-  g.Heading("Output");
-  g.Choice("--output", "text|json", a.output, "JSON is one object for each table, also on failure");
-  g.Choice("--color", "auto|always|never", a.color, "Beats NO_COLOR and FORCE_COLOR");
-  g.Flag("--progress", a.progress, "Show progress even without a terminal");
-  if (command == Command::kCheck || command == Command::kRepair) {
-    g.Option("--html", "FILE", a.html, "Also write the report as one web page");
-  }
-}
-
-CLI::App* AddCheck(CLI::App& app, Arguments& a) {
-  Grammar g(app, "check", "Compare a table's metadata with its files; never writes",
-            "  caulk check sales.orders\n"
-            "  caulk check /data/orders --depth data --html report.html\n"
-            "  caulk check 'sales.*' --catalog prod --output json");
-  g.Positional("TABLE", a.target, "A folder, a metadata file, namespace.table or 'namespace.*'");
-  AddSelection(g, a);
-  g.Flag("--all-snapshots", a.all_snapshots, "Every branch, tag and snapshot");
-  g.Flag("--all", a.all, "Every table in the catalog");
-  AddCommon(g, a, Command::kCheck);
-  return g.app();
-}
-
-CLI::App* AddRepair(CLI::App& app, Arguments& a) {
-  Grammar g(app, "repair", "Check, show a plan, ask, and commit the fixes as one snapshot",
-            "  caulk repair sales.orders\n"
-            "  caulk repair sales.orders --only file-missing --unsafe-fixes --dry-run\n"
-            "  caulk repair sales.orders --save-plan plans/orders");
-  g.Positional("TABLE", a.target, kTableHelp)->required();
-  AddSelection(g, a);
-  g.Heading("What to fix (by default, errors that have a safe fix)");
-  g.Flag("--fix-warnings", a.fix_warnings, "Warnings too");
-  g.Flag("--backfill", a.backfill, "Refresh stale statistics and add absent ones");
-  g.Option("--only", "NAME,...", a.only, "Only findings with these names or codes");
-  AddCommit(g, a, Command::kRepair);
-  g.Option("--save-plan", "DIR", a.save_plan, "A dry run that keeps its plan for 'caulk apply'");
-  AddCommon(g, a, Command::kRepair);
-  return g.app();
-}
-
-CLI::App* AddApply(CLI::App& app, Arguments& a) {
-  Grammar g(app, "apply", "Commit a plan that 'repair --save-plan' kept",
-            "  caulk apply plans/orders --expect \"$DIGEST\" --yes");
-  g.Positional("DIR", a.target, "The plan's folder")->required();
-  AddCommit(g, a, Command::kApply);
-  g.Option("--expect", "DIGEST", a.expect, "Refuse a plan with any other digest");
-  AddCommon(g, a, Command::kApply);
-  return g.app();
-}
-
-CLI::App* AddUndo(CLI::App& app, Arguments& a) {
-  Grammar g(app, "undo", "Commit the inverse of a repair, keeping later commits",
-            "  caulk undo sales.orders\n"
-            "  caulk undo sales.orders 7731940268114502871 --dry-run");
-  g.Positional("TABLE", a.target, kTableHelp)->required();
-  g.Positional("SNAPSHOT", a.snapshot, "The repair's snapshot id, if not the latest repair");
-  AddCommit(g, a, Command::kUndo);
-  AddCommon(g, a, Command::kUndo);
-  return g.app();
-}
-
-CLI::App* AddExplain(CLI::App& app, Arguments& a) {
-  Grammar g(app, "explain", "Say what a finding means, how it arises and what to do",
-            "  caulk explain\n"
-            "  caulk explain record-count-wrong");
-  g.Positional("NAME", a.target, "A finding's name or code; without one, list them all");
-  g.Choice("--output", "text|json|markdown", a.output, "");
-  g.Choice("--color", "auto|always|never", a.color, "Beats NO_COLOR and FORCE_COLOR");
-  return g.app();
+  return words;
 }
 
 /// A parse that fails sets no values, and the failure must still come as JSON.
-bool AsksForJson(const std::vector<std::string_view>& words) {
+bool AsksForJson(const std::vector<std::string>& words) {
   for (size_t i = 0; i < words.size(); ++i) {
     if (words[i] == "--output=json") return true;
     if (i > 0 && words[i - 1] == "--output" && words[i] == "json") return true;
@@ -201,18 +190,17 @@ int Main(int argc, char** argv) {
   app.footer(fmt::format("Examples:\n  caulk check sales.orders\n  caulk repair --help\n\n{}",
                          kExitStatusHelp));
 
-  Arguments arguments;
-  const std::pair<CLI::App*, Command> commands[] = {{AddCheck(app, arguments), Command::kCheck},
-                                                    {AddRepair(app, arguments), Command::kRepair},
-                                                    {AddApply(app, arguments), Command::kApply},
-                                                    {AddUndo(app, arguments), Command::kUndo}};
-  const CLI::App* explain = AddExplain(app, arguments);
+  std::deque<TableCommand> commands;
+  for (const CommandHelp& help : kCommandHelp) commands.emplace_back(app, help);
+  ExplainArguments to_explain;
+  const CLI::App* explain = AddExplain(app, to_explain);
   int checkpoint_status = 0;
   AddCheckpointCommand(app, checkpoint_status);
 
+  const std::vector<std::string> words = WordsOf(argc, argv);
   std::string problem;
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
     if (app.get_subcommands().empty()) problem = "name a command, such as check";
   } catch (const CLI::Success& request) {
     return app.exit(request);
@@ -222,18 +210,17 @@ int Main(int argc, char** argv) {
     problem = error.what();
   }
 
-  const auto* chosen = std::ranges::find_if(commands, [](auto& c) { return c.first->parsed(); });
-  const bool on_table = chosen != std::end(commands);
+  const auto chosen = std::ranges::find_if(commands, &TableCommand::chosen);
+  const bool on_table = chosen != commands.end();
   if (!problem.empty()) {
     const auto parsed = app.get_subcommands();
     return Refuse(
-        on_table ? chosen->second : Command::kCheck,
-        {.output = AsksForJson({argv + 1, argv + argc}) ? "json" : "text"},
+        on_table ? chosen->command() : Command::kCheck, "", AsksForJson(words),
         {ErrorKind::kUsage, fmt::format("{}; see 'caulk {}--help'", problem,
                                         parsed.empty() ? "" : parsed[0]->get_name() + " ")});
   }
-  if (on_table) return Run(chosen->second, arguments);
-  return explain->parsed() ? Explain(arguments) : checkpoint_status;
+  if (on_table) return chosen->Run(AsksForJson(words));
+  return explain->parsed() ? Explain(to_explain) : checkpoint_status;
 }
 
 }  // namespace

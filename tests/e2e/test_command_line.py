@@ -77,6 +77,22 @@ def test_an_empty_value_never_turns_a_safeguard_off():
     assert caulk().returncode == 2
 
 
+@pytest.mark.parametrize("empty", ["--message=", "--unsafe-fixes=", "--file="])
+def test_nothing_after_an_equals_sign_is_refused(lake, forge, empty):
+    """It must neither take the next word for its value, nor count as yes."""
+    miscount(forge)
+    before = lake.state()
+    assert lake.repair(ORDERS, empty, "--dry-run").status == 2
+    assert lake.state() == before
+
+
+def test_a_switch_can_be_given_as_false(lake, forge):
+    miscount(forge)
+    assert lake.run("repair", ORDERS, "--yes=false")["committed"] is False
+    assert lake.run("repair", ORDERS, "--yes=true", "--dry-run=false")["committed"]
+    assert lake.run("undo", ORDERS, "--yes", "--unsafe-fixes")["committed"]
+
+
 def test_secrets_are_never_printed(lake, forge):
     miscount(forge)
     secrets = ["--credential", "me:hunter2", "--property", "s3.secret-access-key=hunter2"]

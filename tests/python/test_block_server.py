@@ -1,6 +1,7 @@
 """Block servers as real processes, and the commands that look into a stored checkpoint."""
 
 import json
+import re
 import shutil
 import subprocess
 import time
@@ -183,6 +184,32 @@ def test_serve_refuses_to_start_without_a_token_or_a_port(serve):
     assert (run.returncode, "CAULK_CHECKPOINT_TOKEN" in run.stderr) == (2, True)
     port = serve().location.rpartition(":")[2]
     assert serve("--port", port).wait(timeout=120) == 3
+
+
+def refusal(*arguments):
+    """What a command says as it exits 2. Give a server a lease, in case it starts."""
+    run = caulk("checkpoint", *arguments, env={"CAULK_CHECKPOINT_TOKEN": TOKEN}, timeout=20)
+    assert (run.returncode, run.stdout) == (2, "")
+    return run.stderr
+
+
+def test_empty_tls_options_or_files_never_serve_in_the_clear(tmp_path):
+    serve, empty = ("serve", "--lease", "1"), tmp_path / "empty.pem"
+    empty.touch()
+    assert "--tls-cert" in refusal(*serve, "--tls-cert", "", "--tls-key", "")
+    assert f"{empty} is empty" in refusal(*serve, "--tls-cert", empty, "--tls-key", empty)
+
+
+@pytest.mark.parametrize("command", ["serve", "show", "verify"])
+def test_every_option_refuses_an_empty_value(command):
+    flags = re.findall(r"^  (--[a-z-]+)", caulk("checkpoint", command, "--help").stdout, re.M)
+    assert len(flags) >= 2
+    for flag in flags:
+        rest = [REPO / "tests/checkpoint/v1/plain"]
+        if command == "serve":
+            rest = ["--port=0" if flag == "--lease" else "--lease=1"]
+        for empty in ([flag, ""], [f"{flag}="]):
+            assert f"{flag}: the value is empty" in refusal(command, *empty, *rest)
 
 
 def test_show_and_verify(tmp_path):

@@ -1,14 +1,18 @@
 """caulk.check, repair, apply and undo."""
 
 import json
+import math
 import os
 import signal
 import socket
 import threading
+from pathlib import Path
 
 import caulk
 import pyarrow as pa
 import pytest
+from caulk import _tables
+from caulk._library import native
 from pyiceberg.table import StaticTable
 
 
@@ -80,6 +84,47 @@ def test_a_saved_plan_applies_only_with_its_digest(lake, table, tmp_path):
 def test_a_bad_flag_is_named(flags):
     with pytest.raises(caulk.UsageError, match=next(iter(flags))):
         caulk.repair("db.t", **flags)
+
+
+@pytest.mark.parametrize("name", ["partition", "file", "only"])
+@pytest.mark.parametrize("nothing", [{}, [], (), set(), "", [""]], ids=repr)
+def test_an_empty_selection_never_means_the_whole_table(lake, table, name, nothing):
+    before = lake.state()
+    with pytest.raises(caulk.UsageError, match=name):
+        caulk.repair(table, **{name: nothing})
+    assert lake.state() == before
+
+
+def test_flags_take_each_of_their_shapes(table):
+    path = Path(table.inspect.files()["file_path"][0].as_py())
+    for flags in (
+        {"properties": {}, "map_prefix": {}, "partition": None, "yes": True},
+        {"property": "a=b", "properties": {"ssl": {"verify": False}, "unset": None}},
+        {"threads": "2", "max_rate": math.inf, "sample": "100", "no_rebase": False},
+        {"only": "sta002, file-missing"},
+        {"only": ("record-count-wrong", "file-missing")},
+    ):
+        assert caulk.repair(table, dry_run=True, **flags).plan.fixes == 1, flags
+    assert caulk.check(table, file=Path(path.name)).counts.entries_checked == 1
+    assert caulk.repair(table, dry_run=False).committed
+    assert caulk.undo(table, unsafe_fixes=True).committed
+
+
+@pytest.mark.parametrize("name", ["depth", "threads", "since", "partition", "properties"])
+def test_a_refused_value_is_not_repeated(name):
+    with pytest.raises(caulk.UsageError, match=name) as raised:
+        caulk.check("db.t", **{name: "hunter2"})
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("command", ["check", "repair", "apply", "undo"])
+def test_type_hints_name_the_options_of_the_table(command):
+    hinted = getattr(_tables, f"{command.title()}Flags").__annotations__
+    shapes = {keyword: shape for keyword, shape, _ in native.options_of(command)}
+    # Two are there for those who copy a command line, and `snapshot` is a parameter.
+    assert hinted.keys() == shapes.keys() - {"yes", "property", "snapshot"}
+    for keyword, hint in hinted.items():
+        assert (hint.__forward_arg__ == "bool") == (shapes[keyword] == "switch"), keyword
 
 
 def test_failures_have_their_own_classes(lake):

@@ -1,0 +1,1 @@
+caulk_test(options caulk_options)
