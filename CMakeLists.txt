@@ -10,7 +10,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # A folder uses only folders before it in this list.
-set(caulk_layers base storage formats iceberg catalog checkpoint options check repair report cli)
+set(caulk_layers base storage formats iceberg catalog checkpoint options findings evidence rules scan
+                 guard plan commit recovery commands report cli)
 foreach(layer ${caulk_layers})
   add_subdirectory(src/${layer})
 endforeach()

@@ -4,15 +4,16 @@
 
 #include "base/error.h"
 #include "caulk/caulk.h"
-#include "findings/blocks.h"
-#include "check/memo.h"
-#include "check/session.h"
-#include "check/summary.h"
-#include "check/wire.h"
+#include "commands/fill_report.h"
+#include "commands/session.h"
+#include "scan/memo.h"
 
 namespace caulk {
-namespace check {
+namespace commands {
 namespace {
+
+using findings::EntryRecord;
+using scan::SnapshotCheck;
 
 /// The branch's findings, then those that only other snapshots have.
 class HistoryFindings : public FindingList {
@@ -23,7 +24,7 @@ class HistoryFindings : public FindingList {
 
   Status ForEach(const std::function<void(const Finding&)>& visit) const override {
     CAULK_TRY(own_->ForEach(visit));
-    return ForEachRecord(others_, blocks_, [&](EntryRecord& record) {
+    return findings::ForEachRecord(others_, blocks_, [&](EntryRecord& record) {
       record.faults[0].finding.partition = record.partition;
       visit(record.faults[0].finding);
       return Status::Ok();
@@ -36,28 +37,26 @@ class HistoryFindings : public FindingList {
   checkpoint::Receipt others_;
 };
 
-/// Surveys every other snapshot, and reports each fault once.
+/// Checks every other snapshot, and reports each fault once.
 class HistoryCheck {
  public:
-  HistoryCheck(Session& session, SurveyOptions options)
-      : session_(session), report_(session.report), options_(std::move(options)) {}
+  HistoryCheck(Session& session, scan::CheckRequest request)
+      : session_(session), report_(session.report), request_(std::move(request)) {}
 
-  Status Run() {
+  /// Gives the findings of all.
+  Result<std::shared_ptr<const FindingList>> Run() {
     const iceberg::TableMetadata& table = *session_.table.metadata;
     CAULK_TRY(report_.findings->ForEach([&](const Finding& finding) { IsNew(finding); }));
     const Report own = report_;
     for (auto snapshot = table.snapshots.rbegin(); snapshot != table.snapshots.rend(); ++snapshot) {
       if (snapshot->id == own.snapshot_id) {
-        AddHealth(*snapshot, own);
+        AddHealth(table, *snapshot, own, report_);
       } else {
         CAULK_TRY(CheckOther(*snapshot));
       }
     }
     CAULK_ASSIGN(checkpoint::Receipt others, sink_.Finish());
-    report_.findings =
-        std::make_shared<HistoryFindings>(report_.findings, blocks_, std::move(others));
-    DrawVerdict(report_);
-    return {};
+    return std::make_shared<HistoryFindings>(report_.findings, blocks_, std::move(others));
   }
 
  private:
@@ -71,17 +70,16 @@ class HistoryCheck {
   }
 
   Status CheckOther(const iceberg::Snapshot& snapshot) {
-    CAULK_ASSIGN(Survey found,
-                 SurveySnapshot(*session_.handle, session_.table, &snapshot, options_));
-    const auto survey = std::make_shared<const Survey>(std::move(found));
-    if (survey->FoundMissing()) {
+    CAULK_ASSIGN(SnapshotCheck found,
+                 scan::CheckSnapshot(*session_.handle, session_.table, &snapshot, request_));
+    const auto check = std::make_shared<const SnapshotCheck>(std::move(found));
+    if (check->FoundMissing()) {
       CAULK_ASSIGN(const bool expired, session_.HasExpired(snapshot.id));
       if (expired) return {};
     }
     Report other;
-    CAULK_TRY(SummarizeEntries(*survey, {}, other));
-    FinishSummary(survey, {}, other);
-    const SnapshotHealth& health = AddHealth(snapshot, other);
+    CAULK_TRY(FillFindings(check, {}, other));
+    const SnapshotHealth& health = AddHealth(*session_.table.metadata, snapshot, other, report_);
     const std::string advice =
         health.refs.empty()
             ? fmt::format(
@@ -94,54 +92,43 @@ class HistoryCheck {
       if (!IsNew(finding)) return;
       if (finding.fix != FixSafety::kNone) finding.fix = FixSafety::kManual;
       finding.advice = advice;
-      AddToReport(finding, false, report_);
+      AddOlderFinding(finding, report_);
       sink_.Add(EntryRecord{.partition = finding.partition, .faults = {{finding}}});
     });
   }
 
-  const SnapshotHealth& AddHealth(const iceberg::Snapshot& snapshot, const Report& report) {
-    SnapshotHealth health{
-        snapshot.id, snapshot.timestamp_ms, std::string(snapshot.Summary("operation")),
-        {},          *report.verdict,       report.errors_remaining};
-    for (const auto& [name, ref] : session_.table.metadata->refs) {
-      if (ref.snapshot_id == snapshot.id) health.refs.push_back(name);
-    }
-    return report_.snapshots.emplace_back(std::move(health));
-  }
-
   Session& session_;
   Report& report_;
-  const SurveyOptions options_;
-  const TaskBlocks blocks_ = MakeScratchBlocks();
-  BlockSink sink_{blocks_, 0};
+  const scan::CheckRequest request_;
+  const TaskBlocks blocks_ = findings::MakeScratchBlocks();
+  findings::BlockSink sink_{blocks_, 0};
   std::unordered_set<uint64_t> seen_;
 };
 
 Status RunCheck(Session& session, std::string_view table, const CheckOptions& options) {
   CAULK_TRY(session.Open(table, options, /*detached=*/false));
-  ExaminationMemo memo;
-  SurveyOptions used;
-  CAULK_ASSIGN(
-      const std::shared_ptr<Survey> survey,
-      session.SurveyBranch(options, [&](SurveyOptions& survey_options, const iceberg::Snapshot*&) {
-        if (options.all_snapshots) survey_options.memo = &memo;
-        used = survey_options;
-        return Status::Ok();
-      }));
-  CAULK_TRY(SummarizeEntries(*survey, {}, session.report));
-  FinishSummary(survey, {}, session.report);
-  if (!options.all_snapshots || survey->site.table == nullptr) return {};
-  const Status status = HistoryCheck(session, used).Run();
-  if (!status.ok()) session.report.verdict.reset();
-  return status;
+  FillRequest(options.depth, /*dry_run=*/false, session.report);
+  scan::ExaminationMemo memo;
+  scan::CheckRequest used;
+  CAULK_ASSIGN(const std::shared_ptr<SnapshotCheck> check,
+               session.CheckBranch(options, [&](scan::CheckRequest& request, const iceberg::Snapshot*&) {
+                 if (options.all_snapshots) request.memo = &memo;
+                 used = request;
+                 return Status::Ok();
+               }));
+  CAULK_TRY(FillFindings(check, {}, session.report));
+  if (!options.all_snapshots || check->access.table == nullptr) return {};
+  const Result<std::shared_ptr<const FindingList>> all = HistoryCheck(session, used).Run();
+  FinishHistory(all, session.report);
+  return all.status();
 }
 
 }  // namespace
-}  // namespace check
+}  // namespace commands
 
 Report Check(std::string_view table, const CheckOptions& options) {
-  return check::Session::Run(Command::kCheck, table, options, [&](check::Session& session) {
-    return check::RunCheck(session, table, options);
+  return commands::Session::Run(Command::kCheck, table, options, [&](commands::Session& session) {
+    return commands::RunCheck(session, table, options);
   });
 }
 

@@ -1,13 +1,19 @@
 #include "base/text.h"
 #include "caulk/caulk.h"
-#include "repair/commit.h"
-#include "repair/inverse.h"
+#include "commands/fill_report.h"
+#include "commands/session.h"
+#include "findings/summary_keys.h"
+#include "plan/inverse.h"
 
 namespace caulk {
-namespace repair {
+namespace commands {
 namespace {
 
+using findings::kCommandKey;
+using findings::kUndoesKey;
 using iceberg::Snapshot;
+using plan::Draft;
+using plan::Inverse;
 
 /// The snapshot to undo, which must be caulk's, on the branch, and not yet undone.
 Result<const Snapshot*> FindTarget(const iceberg::TableMetadata& table, std::string_view branch,
@@ -46,62 +52,61 @@ bool OnlyAddsData(const Snapshot& snapshot) {
           }));
 }
 
-class Undoer {
- public:
-  Undoer(check::Site site, std::string_view branch, const Inverse& inverse)
-      : site_(std::move(site)),
-        branch_(branch),
-        inverse_(inverse),
-        target_(inverse.revision.snapshot_id) {}
-
-  /// Whether the inverse, as it has been moved to a later head, is still right there.
-  Status Validate(const Head& head, const Revision& rebased) {
-    const iceberg::TableMetadata& table = *head.table.metadata;
-    const Result<const Snapshot*> target = FindTarget(table, branch_, target_);
-    if (!target.ok()) return Error{ErrorKind::kConflict, target.error().message};
-    if (inverse_.reshaped == 0) return {};
-    for (const Snapshot* later : table.Ancestry(&head.snapshot)) {
-      if (later->id == target_) break;
-      if (!OnlyAddsData(*later))
-        return Prevented(fmt::format("snapshot {} ({}) has changed files since", later->id,
-                                     later->Summary("operation")));
-    }
-    if (rebased.skipped.fixes > 0)
-      return Prevented("some of its entries are gone or have changed since");
-    return inverse_.paths_added.empty() ? Status() : RequireNotAddedAgain(rebased);
-  }
-
- private:
-  Error Prevented(std::string_view cause) const {
+/// Whether the inverse, as it has been moved to a later head, is still the reverse of its repair.
+/// Changes to which entries or deletes there are hold only together, and only while no other writer
+/// has built on them: the guard cannot know which rows a later rewrite would have taken.
+Status Validate(const Draft& reverse, const Draft& rebased, const plan::Head& head,
+                std::string_view branch) {
+  const iceberg::TableMetadata& table = *head.table.metadata;
+  const int64_t target = reverse.revision.snapshot_id;
+  if (const Result<const Snapshot*> found = FindTarget(table, branch, target); !found.ok())
+    return Error{ErrorKind::kConflict, found.error().message};
+  const std::vector<uint64_t>& shapes = reverse.declaration.difference.shapes;
+  if (shapes.empty()) return {};
+  const auto prevented = [&](std::string_view cause) {
     return Fail(ErrorKind::kConflict,
                 "snapshot {} dropped or moved entries, and {}: undoing it could double, revive or "
-                "hide rows. Roll the branch back instead",
-                target_, cause);
+                "hide rows. Undo later repairs first, or roll the branch back",
+                target, cause);
+  };
+  for (const Snapshot* later : table.Ancestry(&head.snapshot)) {
+    if (later->id == target) break;
+    if (!OnlyAddsData(*later) && !findings::IsCaulks(*later)) {
+      return prevented(fmt::format("snapshot {} ({}) has changed files since", later->id,
+                                   later->Summary("operation")));
+    }
   }
+  if (rebased.revision.skipped.fixes > 0)
+    return prevented("some of its entries are gone or have changed since");
+  if (rebased.declaration.difference.shapes != shapes)
+    return prevented("the other entries or the deletes of its files have changed since");
+  return {};
+}
 
-  Status RequireNotAddedAgain(const Revision& rebased) {
-    const auto count = [&](const std::vector<iceberg::ManifestFile>& manifests) -> Result<int64_t> {
-      int64_t entries = 0;
-      iceberg::ManifestReader reader;
-      for (const iceberg::ManifestFile& manifest : manifests) {
-        CAULK_TRY(
-            ForEachResolved(site_, manifest, reader, [&](const iceberg::ManifestEntry& entry) {
-              entries += inverse_.paths_added.contains(entry.file.path) ? 1 : 0;
-              return Status::Ok();
-            }));
-      }
-      return entries;
-    };
-    CAULK_ASSIGN(const int64_t then, count(inverse_.revision.manifests));
-    CAULK_ASSIGN(const int64_t now, count(rebased.manifests));
-    return now == then ? Status() : Prevented("one of their files has been added or dropped since");
+Result<Inverse> InverseOf(const Snapshot& target, const plan::Workshop& workshop) {
+  if (const std::string_view lost = target.Summary(findings::kAbandonsKey); !lost.empty()) {
+    return Fail(ErrorKind::kUsage,
+                "snapshot {} went back from snapshot {}, whose metadata is lost. Once that is "
+                "restored, make it the branch's snapshot again with an engine",
+                target.id, lost);
   }
+  const Snapshot* parent = workshop.access.metadata().FindSnapshot(target.parent_id.value_or(0));
+  if (parent == nullptr) {
+    return Fail(ErrorKind::kUsage,
+                "the parent of snapshot {} has expired, and the old entries with it", target.id);
+  }
+  Result<Inverse> inverse = plan::Invert(target, *parent, workshop);
+  if (!IsLoss(inverse.status())) return inverse;
+  return Fail(ErrorKind::kUsage, "snapshot {} cannot be undone without its parent's metadata: {}",
+              target.id, inverse.error().message);
+}
 
-  const check::Site site_;
-  const std::string_view branch_;
-  const Inverse& inverse_;
-  const int64_t target_;
-};
+/// Whether it drops data files, or makes an unsafe repair again.
+bool IsUnsafe(const Snapshot& target, const Draft& draft) {
+  const guard::Difference& difference = draft.declaration.difference;
+  return difference.data_files_leaving > 0 ||
+         (!target.Summary(kUndoesKey).empty() && difference.revives_rows);
+}
 
 void WarnOfMissingFiles(const Inverse& inverse, Storage& storage, Report& report) {
   std::vector<FileRequest> requests;
@@ -112,75 +117,72 @@ void WarnOfMissingFiles(const Inverse& inverse, Storage& storage, Report& report
     missing += tail.Is(ErrorKind::kNotFound) ? 1 : 0;
   });
   if (missing == 0) return;
-  report.warnings.push_back(
+  AddWarning(
       fmt::format("this brings back the entries of {} that storage lacks: reads will fail until "
                   "you restore what is missing",
-                  Plural(missing, "file")));
+                  Plural(missing, "file")), report);
 }
 
-Status RunUndo(check::Session& session, std::string_view name, const UndoOptions& options) {
-  Report& report = session.report;
-  report.dry_run = options.dry_run;
+Status RunUndo(Session& session, std::string_view name, const UndoOptions& options) {
+  FillRequest(Depth::kFooters, options.dry_run, session.report);
   CAULK_TRY(session.Open(name, options, options.detached));
   CAULK_TRY(session.Load());
-  if (!options.dry_run) CAULK_TRY(CheckWritable(session));
+  if (!options.dry_run) CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
   const iceberg::TableMetadata& table = *session.table.metadata;
-  CAULK_ASSIGN(const Snapshot* target, FindTarget(table, options.branch, options.snapshot_id));
-  report.snapshot_id = session.head()->id;
-  const Snapshot* parent = table.FindSnapshot(target->parent_id.value_or(0));
-  if (parent == nullptr)
-    return Fail(ErrorKind::kUsage,
-                "the parent of snapshot {} has expired, and the old entries with it", target->id);
-
-  CommitRequest request{.site =
-                            check::MakeSite(*session.handle, session.MakeSurveyOptions(options))};
-  request.site.table = std::make_shared<iceberg::TableModel>(session.table.metadata);
-  const Result<Inverse> inverse = Invert(*target, *parent, request.site);
-  if (IsLoss(inverse.status()))
-    return Fail(ErrorKind::kUsage, "snapshot {} cannot be undone without its parent's metadata: {}",
-                target->id, inverse.error().message);
-  CAULK_TRY(inverse);
-  Undoer undoer(request.site, options.branch, *inverse);
-  request.validate = [&](const Head& head, const Revision& rebased) {
-    return undoer.Validate(head, rebased);
+  CAULK_ASSIGN(const Snapshot* target, FindTarget(table, session.branch, options.snapshot_id));
+  const plan::Workshop workshop(scan::AccessTo(*session.handle, session.table.metadata),
+                                scan::Runtime::Make(session.progress, options.threads));
+  CAULK_ASSIGN(const Inverse inverse, InverseOf(*target, workshop));
+  CAULK_ASSIGN(const Draft reverse, plan::Declare(inverse.revision, workshop));
+  const auto validate = [&](const plan::Head& head, const Draft& rebased) {
+    return Validate(reverse, rebased, head, session.branch);
   };
-  request.revision = inverse->revision;
+  Draft draft = reverse;
   if (session.head() != target) {
-    const Head head{*session.handle, session.table, *session.head()};
-    CAULK_ASSIGN(request.revision,
-                 Rebase(inverse->revision, request.site, head, /*may_follow=*/true));
-    CAULK_TRY(undoer.Validate(head, request.revision));
+    const plan::Head head{*session.handle, session.table, *session.head()};
+    CAULK_ASSIGN(draft, Rebase(reverse.revision, &reverse.declaration, workshop, head, /*may_follow=*/true));
+    CAULK_TRY(validate(head, draft));
   }
+  CAULK_TRY(guard::Refusal(draft.declaration.difference));
 
-  report.plan.fixes_skipped = request.revision.skipped.fixes;
-  if (request.revision.changes.empty()) {
-    report.warnings.push_back(fmt::format("nothing of snapshot {} is left to undo: {}", target->id,
-                                          inverse->fixes > 0
-                                              ? "its entries are gone or have changed"
-                                              : "it changed no entry and no list record"));
+  const bool is_unsafe = IsUnsafe(*target, draft);
+  FillUndo(inverse.fixes, draft, is_unsafe ? commit::ParentTagName(table, session.head()->id) : "",
+           session.report);
+  if (draft.revision.changes.empty()) {
+    AddWarning(fmt::format("nothing of snapshot {} is left to undo: {}", target->id,
+                           inverse.fixes > 0 ? "its entries are gone or have changed"
+                                             : "it changed no entry and no list record"),
+               session.report);
     return {};
   }
-  report.plan.fixes = inverse->fixes - report.plan.fixes_skipped;
-  report.plan.operation = inverse->changes_files ? "overwrite" : "replace";
-  report.plan.row_change = request.revision.row_change;
-  report.plan.changes_rows = inverse->reshaped > 0;
-  ListReplacedManifests(request.revision, report);
-  WarnOfMissingFiles(*inverse, *request.site.storage, report);
+  WarnOfMissingFiles(inverse, *workshop.access.storage, session.report);
   if (options.dry_run) return {};
-  CAULK_TRY(Approve(session, options.monitor));
-  request.summary = {{"operation", report.plan.operation},
-                     {kCommandKey, "undo"},
-                     {kUndoesKey, std::to_string(target->id)}};
-  if (!options.message.empty()) request.summary[kMessageKey] = options.message;
-  return Commit(session, std::move(request));
+  if (is_unsafe && !options.unsafe_fixes) {
+    return Fail(ErrorKind::kUsage,
+                "undoing snapshot {} drops data files or deletes: pass --unsafe-fixes to commit it",
+                target->id);
+  }
+  CAULK_TRY(session.Approve());
+  Properties summary = {{kCommandKey, "undo"}, {kUndoesKey, std::to_string(target->id)}};
+  if (!options.message.empty()) summary[findings::kMessageKey] = options.message;
+  const commit::Outcome outcome = commit::Commit({.handle = *session.handle,
+                                                  .table = session.table,
+                                                  .branch = session.branch,
+                                                  .draft = std::move(draft),
+                                                  .workshop = workshop,
+                                                  .summary = std::move(summary),
+                                                  .tag_parent = is_unsafe,
+                                                  .validate = validate});
+  FillOutcome(outcome, session.report);
+  return outcome.status;
 }
 
 }  // namespace
-}  // namespace repair
+}  // namespace commands
 
 Report Undo(std::string_view table, const UndoOptions& options) {
-  return check::Session::Run(Command::kUndo, table, options, [&](check::Session& session) {
-    return repair::RunUndo(session, table, options);
+  return commands::Session::Run(Command::kUndo, table, options, [&](commands::Session& session) {
+    return commands::RunUndo(session, table, options);
   });
 }
 

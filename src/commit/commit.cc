@@ -84,7 +84,8 @@ class Committer {
     CAULK_TRY(WriteManifests());
     CAULK_ASSIGN(NewSnapshot made, Assemble({.id = outcome_.snapshot_id, .summary = request_.summary},
                                             request_.draft, *table.metadata, counted_));
-    nothing_left_ = outcome_.head_moved && revision_.changes.empty() && !MendsSnapshot(made.snapshot, *head);
+    const bool head_moved = revision_.check == nullptr || revision_.check->snapshot_id != head->id;
+    nothing_left_ = head_moved && revision_.changes.empty() && !MendsSnapshot(made.snapshot, *head);
     if (nothing_left_) return Fail(ErrorKind::kConflict, "nothing is left to commit");
     CAULK_TRY(RequireNoHiddenLoss(revision_, workshop_, *head, counted_));
     CAULK_TRY(WriteList(made));
@@ -125,7 +126,6 @@ class Committer {
     if (request_.validate) CAULK_TRY(request_.validate(head, rebased));
     CAULK_TRY(guard::Refusal(rebased.declaration.difference));
     request_.draft = std::move(rebased);
-    outcome_.head_moved = true;
     workshop_.runtime.engine = nullptr;  // The blocks of a rebase are in this process.
     return {};
   }

@@ -25,7 +25,6 @@ struct Outcome {
   std::optional<catalog::Committed> committed;
   int64_t snapshot_id = 0;
   plan::Draft draft;  ///< As it was last tried.
-  bool head_moved = false;
   std::string tag;
   std::vector<std::string> warnings;
 };

@@ -24,6 +24,7 @@ struct Difference {
   int64_t rows_at_stake = 0;  ///< Of the data files that come or go.
   bool rows_leave = false;
   bool rows_come_or_change = false;
+  bool revives_rows = false;  ///< A data file loses a delete.
   int64_t data_files_leaving = 0;
   int64_t data_files_remaining = 0;  ///< Counted only if some leave.
   bool is_mass_loss = false;         ///< That is among the objections.

@@ -238,7 +238,7 @@ void PathJudge::JudgeLost(const Applied& deletes) {
                              (!detaches && (changed->may_leave_files || changed->is_merged)))) {
     return;
   }
-  difference.rows_come_or_change = true;
+  difference.rows_come_or_change = difference.revives_rows = true;
   if (detaches || Has(permits_.unsafe, Effect::kDetach)) return;
   if (changed == nullptr) return Require(false, "it would lose a delete, and deleted rows would show");
   Require(false, "it would cease to apply to a live data file, and deleted rows would show",

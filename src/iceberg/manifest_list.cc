@@ -277,7 +277,7 @@ Result<ManifestList> ReadManifestsOf(Storage& storage, const Snapshot& snapshot)
 }
 
 Status WriteManifestList(Storage& storage, const Snapshot& snapshot, int format_version,
-                         const std::vector<ManifestFile>& manifests) {
+                         const std::vector<ManifestFile>& manifests, WriteMode mode) {
   Properties header = {
       {"snapshot-id", std::to_string(snapshot.id)},
       {"parent-snapshot-id", snapshot.parent_id ? std::to_string(*snapshot.parent_id) : "null"},
@@ -288,7 +288,7 @@ Status WriteManifestList(Storage& storage, const Snapshot& snapshot, int format_
   const std::string summaries = fmt::format(R"({{"type":"array","items":{},"element-id":508}})",
                                             RecordJson("r508", kSummaryFields, format_version));
 
-  CAULK_ASSIGN(const auto file, storage.Create(snapshot.manifest_list, WriteMode::kCreate));
+  CAULK_ASSIGN(const auto file, storage.Create(snapshot.manifest_list, mode));
   formats::AvroWriter avro(*file,
                            RecordJson("manifest_file", kListFields, format_version, summaries),
                            std::move(header));

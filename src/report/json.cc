@@ -67,6 +67,7 @@ void WriteCounts(const Counts& counts, JsonWriter& json) {
   json.Field("entries_skipped", counts.entries_skipped);
   json.Field("entries_incorrect", counts.entries_incorrect);
   json.Field("entries_repaired", counts.entries_repaired);
+  json.Field("entries_dropped", counts.entries_dropped);
   json.Field("manifests_checked", counts.manifests_checked);
   json.Field("manifests_rewritten", counts.manifests_rewritten);
   json.Field("total_rows", counts.total_rows);
@@ -109,6 +110,8 @@ void WriteRepair(const Report& report, JsonWriter& json) {
   json.Field("operation", OrNull(report.plan.operation));
   json.Field("row_change", report.plan.row_change);
   json.Field("changes_rows", report.plan.changes_rows);
+  json.Field("rows_at_stake", report.plan.rows_at_stake);
+  json.Field("undoable", report.plan.undoable);
   json.Field("fixes_skipped", report.plan.fixes_skipped);
   json.Field("folder", OrNull(report.plan.folder));
   json.Field("digest", OrNull(report.plan.digest));

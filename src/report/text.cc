@@ -120,9 +120,10 @@ std::string Committed(const Report& report, bool color) {
   std::string out = Paint(word, whole ? Ink::kGreen : Ink::kYellow, color) + ": ";
   out += report.new_snapshot_id ? fmt::format("committed snapshot {}.", *report.new_snapshot_id)
                                 : "the table is now at " + ForTerminal(report.metadata_location);
-  if (report.counts.entries_repaired > 0) {
-    out += fmt::format(" Mended {}.", Plural(report.counts.entries_repaired, "entry", "entries"));
-  }
+  const int64_t dropped = report.counts.entries_dropped;
+  if (const int64_t mended = report.counts.entries_repaired - dropped; mended > 0)
+    out += fmt::format(" Mended {}.", Plural(mended, "entry", "entries"));
+  if (dropped > 0) out += fmt::format(" Dropped {}.", Plural(dropped, "entry", "entries"));
   if (!whole) out += " " + Plural(report.errors_remaining, "error remains.", "errors remain.");
   out += '\n';
   if (report.plan.fixes_skipped > 0) {
@@ -213,7 +214,7 @@ std::vector<Step> NextSteps(const Report& report, const Echo& echo) {
          "asks, then commits this plan"});
   }
   AddRepairSteps(report, "repair " + table + echo.selection, steps);
-  if (*report.committed && report.new_snapshot_id) {
+  if (*report.committed && report.new_snapshot_id && report.plan.undoable) {
     steps.push_back({fmt::format("undo {} {}", table, *report.new_snapshot_id),
                      "takes this repair back, should you need to"});
   }
@@ -272,11 +273,7 @@ std::string SummaryLine(const Report& report, bool color) {
 }
 
 std::string ApprovalQuestion(const Report& plan) {
-  int64_t rows = 0;
-  for (const FindingGroup& group : plan.groups) {
-    if (group.planned > 0) rows += group.rows_at_stake;
-  }
-  rows = std::max(rows, std::abs(plan.plan.row_change));
+  const int64_t rows = plan.plan.rows_at_stake;
   std::string stake = "No rows are at stake.";
   if (rows > 0) {
     stake = fmt::format("At stake: {}.", RowsOfTotal(rows, plan.counts.total_rows));

@@ -1,13 +1,13 @@
 // What no command line can provoke: a commit whose reply is lost, and tasks that run twice.
 
-#include "repair/repair.h"
+#include "commands/repair.h"
 
 #include "caulk/caulk.h"
-#include "check/blocks.h"
-#include "repair/saved_plan.h"
+#include "findings/blocks.h"
+#include "plan/saved_plan.h"
 #include "support/testing.h"
 
-namespace caulk::repair {
+namespace caulk::commands {
 namespace {
 
 namespace fs = std::filesystem;
@@ -54,7 +54,7 @@ class Twins final : public Engine {
   std::shared_ptr<checkpoint::Stores> stores() override { return blocks_.stores; }
 
  private:
-  const TaskBlocks blocks_ = check::MakeScratchBlocks();
+  const TaskBlocks blocks_ = findings::MakeScratchBlocks();
 };
 
 /// A copy of a table that Spark wrote, in which one record count is wrong.
@@ -77,8 +77,8 @@ struct Sample {
 class EachVersion : public testing::TestWithParam<int> {
  protected:
   Report RepairInSilence(bool applies) {
-    return check::Session::Run(
-        Command::kRepair, sample_.path, sample_.options, [&](check::Session& session) -> Status {
+    return Session::Run(
+        Command::kRepair, sample_.path, sample_.options, [&](Session& session) -> Status {
           CAULK_TRY(session.Open(sample_.path, sample_.options, /*detached=*/false));
           session.handle = std::make_unique<Silent>(std::move(session.handle), applies);
           const Status status = RunRepair(session, sample_.options);
@@ -122,22 +122,22 @@ TEST_P(EachVersion, ManifestsOfAttemptsThatLostAreRemoved) {
 }
 
 TEST(Plan, Format1OpensWhole) {
-  ASSERT_OK_AND_ASSIGN(const SavedPlan plan, LoadPlan("tests/repair/plan-v1", {}));
+  ASSERT_OK_AND_ASSIGN(const plan::SavedPlan plan, plan::LoadPlan("tests/repair/plan-v1", {}));
   EXPECT_EQ(plan.digest, "50ecf84331e618eed0d784489eb40e8b8dde42dc5584c645798ca212ef33e4e7");
   EXPECT_EQ(plan.header.description.table, "/samples/v2");
   EXPECT_EQ(plan.header.message, "a sample");
-  EXPECT_EQ(plan.header.manifests.size(), plan.header.summaries.size());
+  EXPECT_EQ(plan.header.manifests.size(), plan.header.contents.size());
   ASSERT_EQ(plan.records.size(), 1);
 
-  std::vector<check::Edit> edits;
-  ASSERT_OK(check::ForEachRecord(plan.records[0], plan.blocks, [&](check::EntryRecord& record) {
+  std::vector<findings::Edit> edits;
+  ASSERT_OK(findings::ForEachRecord(plan.records[0], plan.blocks, [&](findings::EntryRecord& record) {
     EXPECT_TRUE(plan.header.selection.TakesAny(record));
     EXPECT_GT(record.info.size_bytes, 0);
     edits = record.faults[0].edits;
     return Status::Ok();
   }));
-  EXPECT_TRUE((edits == std::vector<check::Edit>{{check::Stat::kRecordCount, 0, "110", "10"}}));
+  EXPECT_TRUE((edits == std::vector<findings::Edit>{{findings::EntryField::kRecordCount, 0, "110", "10"}}));
 }
 
 }  // namespace
-}  // namespace caulk::repair
+}  // namespace caulk::commands
