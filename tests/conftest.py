@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import REPO, Lake  # noqa: E402
+from harness.java import Java  # noqa: E402
 from harness.spark import SparkLake, start_spark  # noqa: E402
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -37,3 +38,9 @@ def spark_lake(get_spark):
     lake = SparkLake(REPO / "build/spark-tables", get_spark)
     yield lake
     lake.close()
+
+
+@pytest.fixture(scope="session")
+def java(spark_lake):
+    """Reads and maintains a table of any lake with Iceberg's Java library."""
+    return Java(spark_lake)

@@ -1,27 +1,14 @@
 """Spark commits at the last instant, between a repair's read of the table and its swap."""
 
-import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import pytest
 from harness import recipes
 from harness.forge import POSITION_DELETES
 from harness.puffin import add_second_vector, put_vector
+from harness.races import at_the_swap, landing_late
 
 every_version = pytest.mark.parametrize("version", [1, 2, 3])
-
-
-@contextmanager
-def at_the_swap(lake, condition, action):
-    """SQLite runs `action` in place of each move of a pointer for which `condition` holds."""
-    lake.sql(
-        f"CREATE TRIGGER race BEFORE UPDATE ON iceberg_tables WHEN {condition} BEGIN {action}; END"
-    )
-    try:
-        yield
-    finally:
-        with closing(sqlite3.connect(lake.database)) as connection:
-            connection.execute("DROP TRIGGER race")
 
 
 @contextmanager
@@ -31,13 +18,7 @@ def rival(lake, table, *statements):
     for statement in statements:
         lake.query(statement.replace("{t}", f"lake.{table}"))
     head = lake.metadata_location(table)
-    lake.point(table, base)
-    with at_the_swap(
-        lake,
-        f"OLD.metadata_location = '{base}' AND NEW.metadata_location != '{head}'",
-        f"UPDATE iceberg_tables SET metadata_location = '{head}' "
-        f"WHERE metadata_location = '{base}'; SELECT RAISE(IGNORE)",
-    ):
+    with landing_late(lake, table, base, head):
         yield head
 
 

@@ -66,18 +66,26 @@ class AvroFile:
             assert stream.read(16) == sync
         return cls(schema, header, records, codec)
 
-    def serialize(self):
+    def serialize(self, block_records=1000):
         out, sync = io.BytesIO(), os.urandom(16)
         out.write(MAGIC)
         own = {"avro.schema": json.dumps(self.schema).encode(), "avro.codec": self.codec.encode()}
         fastavro.schemaless_writer(out, HEADER, {**self.header, **own})
         out.write(sync)
         plan = fastavro.parse_schema(_without_logical_types(self.schema))
-        for start in range(0, len(self.records), 1000):
-            batch, block = self.records[start : start + 1000], io.BytesIO()
+        for start in range(0, len(self.records), block_records):
+            batch, block = self.records[start : start + block_records], io.BytesIO()
             for record in batch:
                 fastavro.schemaless_writer(block, plan, record)
             fastavro.schemaless_writer(out, "long", len(batch))
             fastavro.schemaless_writer(out, "bytes", _compress(self.codec, block.getvalue()))
             out.write(sync)
         return out.getvalue()
+
+
+def first_blocks(content, count):
+    """A container cut where a block ends, which leaves valid Avro."""
+    sync = content[-16:]
+    parts = content.split(sync)
+    assert count + 2 < len(parts), "nothing would be cut"
+    return sync.join(parts[: count + 1]) + sync

@@ -68,7 +68,12 @@ class Terminal:
 
 
 def interrupt_at(location, *args, how=signal.SIGINT):
-    """Runs caulk, and signals it while it opens this file. A lease holds the open up until then."""
+    """Runs caulk, and signals it while it opens this file."""
+    return act_at(location, lambda process: process.send_signal(how), *args)
+
+
+def act_at(location, action, *args):
+    """Runs caulk, and calls `action(process)` while a lease holds up its opening of this file."""
     lease = os.open(local_path(location), os.O_RDONLY)
     fcntl.fcntl(lease, fcntl.F_SETSIG, signal.SIGURG)  # Which is ignored, unlike SIGIO.
     fcntl.fcntl(lease, fcntl.F_SETLEASE, fcntl.F_WRLCK)
@@ -82,10 +87,12 @@ def interrupt_at(location, *args, how=signal.SIGINT):
         cwd="/",
     ) as process:
         try:
+            deadline = time.monotonic() + PATIENCE_SECONDS
             while fcntl.fcntl(lease, fcntl.F_GETLEASE) == fcntl.F_WRLCK:
                 assert process.poll() is None, process.communicate()
+                assert time.monotonic() < deadline, f"caulk never opened {location}"
                 time.sleep(0.005)
-            process.send_signal(how)
+            action(process)
         finally:
             os.close(lease)
         stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)

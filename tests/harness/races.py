@@ -1,0 +1,30 @@
+"""Steps in between caulk's read of a SQLite catalog and its swap."""
+
+import sqlite3
+from contextlib import closing, contextmanager
+
+
+@contextmanager
+def at_the_swap(lake, condition, action):
+    """SQLite runs `action` in place of each move of a pointer for which `condition` holds."""
+    lake.sql(
+        f"CREATE TRIGGER race BEFORE UPDATE ON iceberg_tables WHEN {condition} BEGIN {action}; END"
+    )
+    try:
+        yield
+    finally:
+        with closing(sqlite3.connect(lake.database)) as connection:
+            connection.execute("DROP TRIGGER race")
+
+
+@contextmanager
+def landing_late(lake, table, base, head):
+    """The table is at the metadata file `base` until caulk first tries a swap, then at `head`."""
+    lake.point(table, base)
+    with at_the_swap(
+        lake,
+        f"OLD.metadata_location = '{base}' AND NEW.metadata_location != '{head}'",
+        f"UPDATE iceberg_tables SET metadata_location = '{head}' "
+        f"WHERE metadata_location = '{base}'; SELECT RAISE(IGNORE)",
+    ):
+        yield
