@@ -4,10 +4,10 @@ import os
 import shutil
 
 import pytest
-from harness import caulk, caulk_json, recipes
+from harness import bound, caulk, caulk_json, recipes, set_stat
 from harness.forge import local_path
 from harness.oracle import assert_statistics_hold
-from harness.orders import ORDERS, create_orders, hide_rows, lose_file, miscount, order_rows
+from harness.orders import ID, ORDERS, create_orders, hide_rows, lose_file, miscount, order_rows
 from harness.process import counting_opens, interrupt_at
 
 
@@ -184,11 +184,20 @@ def test_interrupted_run_goes_on_where_it_stopped(lake, plan):
     assert_statistics_hold(lake.forge(ORDERS))
 
 
-def test_other_options_never_reuse_an_unfinished_plan(lake, forge, plan):
-    for index in (0, 1, 2):
-        hide_rows(forge, index)
+def test_other_options_never_reuse_an_unfinished_plan(lake, plan):
+    # The sixteen newest manifests make the unit of work that is done before the interrupt.
+    lake.create(ORDERS, *(order_rows(i, i + 1) for i in range(20)))
+    forge = lake.forge(ORDERS)
+    with forge.data_file(19) as file:
+        for side in ("lower_bounds", "upper_bounds"):
+            set_stat(file, side, ID, bound(99))
+    paths = [file["file_path"] for file in forge.files()]
     arguments = ("repair", ORDERS, "--save-plan", plan, "--threads", "1", *lake.flags)
-    stopped = interrupt_at(forge.files()[1]["file_path"], *arguments, "--no-column-metrics")
-    assert stopped.returncode == 130
-    again = caulk_json(*arguments)
-    assert again.status in (2, 4) or len(again.findings("bound-excludes-data")) == 3, again
+    assert interrupt_at(paths[2], *arguments, "--no-column-metrics").returncode == 130
+    assert stored_files(plan / "work/blocks")
+
+    with counting_opens(paths) as opens:
+        again = caulk_json(*arguments)
+
+    assert (again.status, set(opens)) == (1, set(paths)), again
+    assert {finding["file"] for finding in again.findings("bound-excludes-data")} == {paths[19]}
