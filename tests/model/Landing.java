@@ -1,0 +1,37 @@
+import java.util.Set;
+
+/** What one commit of caulk's did to a branch, beside the rows that were meant before it. */
+record Landing(String branch, View before, View after, Set<Long> meant, Report report) {
+  /** Rows that were meant and seen, and are now gone. */
+  Set<Long> lost() {
+    return before.rows().where(uid -> meant.contains(uid) && !after.rows().has(uid));
+  }
+
+  /** Rows that were neither meant nor seen, and now show. */
+  Set<Long> revived() {
+    return after.rows().where(uid -> !meant.contains(uid) && !before.rows().has(uid));
+  }
+
+  /** Rows that show more than once, and more often than before. */
+  Set<Long> doubled() {
+    return after.rows().where(uid -> after.rows().count(uid) > 1 && gain(uid) > 0);
+  }
+
+  /** How many more times the row shows than before. */
+  int gain(long uid) {
+    return after.rows().count(uid) - before.rows().count(uid);
+  }
+
+  /**
+   * Whether the table has other rows. Rows that only wrong statistics hid from Java were the
+   * table's all along, so showing them is no change.
+   */
+  boolean changesRows() {
+    return !before.rows().where(uid -> gain(uid) < 0).isEmpty()
+        || !before.rows().equals(after.rows()) && !before.listedRows().equals(after.listedRows());
+  }
+
+  boolean isRepoint() {
+    return report.plan().path("operation").asText().equals("repoint");
+  }
+}
