@@ -52,4 +52,9 @@ install_pom() {
   cp "$1" "$folder/pom.xml"
 }
 
-install_jars() { install_pom tests/harness/pom.xml spark; }
+install_model_jars() { install_pom tests/model/pom.xml model; }
+
+install_jars() {
+  install_pom tests/harness/pom.xml spark
+  install_model_jars
+}

@@ -34,7 +34,8 @@ final class Change {
 
   /** Gives false if Java refused, as it may only on a damaged table. */
   boolean land(String group, String kind, String detail, Function<Table, SnapshotUpdate<?>> build) {
-    Set<Long> meant = world.table().snapshot(branch) == null ? new TreeSet<>() : world.meant(branch);
+    Set<Long> meant =
+        world.table().snapshot(branch) == null ? new TreeSet<>() : world.meant(branch);
     String pointer = world.catalog.pointer();
     try {
       SnapshotUpdate<?> update = build.apply(world.realTable());

@@ -36,6 +36,15 @@ final class Commits {
         Dice.odds(8 * free, () -> rewriteManifests(group, branch)));
   }
 
+  /** Commits a change that takes data files out of the branch, if there are any to take. */
+  void removeFiles(String branch) throws IOException {
+    if (dice.percent(50)) {
+      compact("commit", branch);
+    } else {
+      copyOnWrite("commit", branch);
+    }
+  }
+
   Change append(String branch) throws IOException {
     Change change = new Change(world, branch);
     for (int files = dice.between(1, 2); files > 0; files--) {
@@ -68,7 +77,8 @@ final class Commits {
     int part = old.get(0).part();
     Change change = new Change(world, branch);
     add(change, old.stream().map(row -> world.ledger.newRow(row.key(), part)).toList());
-    FileWriters.Place place = filing.apply(writers.place(writers.placeOf(scan.file()).spec(), part));
+    FileWriters.Place place =
+        filing.apply(writers.place(writers.placeOf(scan.file()).spec(), part));
     String[] columns = dice.percent(50) ? new String[] {"key"} : new String[] {"key", "part"};
     change.deletes.add(writers.equalityDeletes(old, place, columns));
     change.removedRows.addAll(Ledger.uids(old));
@@ -121,7 +131,7 @@ final class Commits {
         .toList();
   }
 
-  private boolean deletePositions(String group, String branch) throws IOException {
+  boolean deletePositions(String group, String branch) throws IOException {
     Change change = positionDeletes(branch, scansWithRows(branch), true, place -> place);
     if (change == null || world.version() >= 3) {
       return land(change, group, "vectors");

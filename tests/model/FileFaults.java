@@ -45,6 +45,10 @@ final class FileFaults {
   }
 
   boolean loseList(String branch) throws IOException {
+    // Going back past a commit that removed files makes them live again.
+    if (!world.fragile.contains(branch) && dice.percent(50)) {
+      commits.removeFiles(branch);
+    }
     return lose(List.of(list(branch)), Fault.LOST_LIST);
   }
 

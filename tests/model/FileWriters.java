@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ import org.apache.iceberg.deletes.PositionDelete;
 import org.apache.iceberg.encryption.EncryptedFiles;
 import org.apache.iceberg.encryption.EncryptedOutputFile;
 import org.apache.iceberg.encryption.EncryptionKeyMetadata;
+import org.apache.iceberg.io.OutputFileFactory;
 import org.apache.iceberg.types.Types;
 
 /** Writes data and delete files with Iceberg's writers, and enters them in the ledger. */
@@ -47,8 +49,7 @@ final class FileWriters {
 
   DataFile data(List<Ledger.Row> rows) throws IOException {
     Place place = place(world.table().spec(), rows.get(0).part());
-    var writer =
-        factory().build().newDataWriter(next("data", world.format), place.spec(), place.partition());
+    var writer = factory().build().newDataWriter(next("data"), place.spec(), place.partition());
     try (writer) {
       rows.forEach(row -> writer.write(record(world.table().schema(), row)));
     }
@@ -66,7 +67,7 @@ final class FileWriters {
             .equalityFieldIds(
                 schema.columns().stream().mapToInt(Types.NestedField::fieldId).toArray())
             .build()
-            .newEqualityDeleteWriter(next("eq", world.format), place.spec(), place.partition());
+            .newEqualityDeleteWriter(next("eq"), place.spec(), place.partition());
     try (writer) {
       rows.forEach(row -> writer.write(record(schema, row)));
     }
@@ -80,21 +81,17 @@ final class FileWriters {
   List<DeleteFile> positionDeletes(SortedMap<String, Collection<Long>> uidsByFile, Place place)
       throws IOException {
     if (world.version() >= 3) {
-      var output = next("dv", FileFormat.PUFFIN).encryptingOutputFile();
-      var writer = new BaseDVFileWriter(() -> output, path -> null);
-      try (writer) {
-        for (var file : uidsByFile.entrySet()) {
-          for (long position : positions(file)) {
-            writer.delete(file.getKey(), position, place.spec(), place.partition());
-          }
-        }
+      if (world.sharesPuffinFiles) {
+        return vectors(uidsByFile, place);
       }
-      return writer.result().deleteFiles();
+      List<DeleteFile> vectors = new ArrayList<>();
+      for (var file : uidsByFile.entrySet()) {
+        vectors.addAll(vectors(Map.ofEntries(file), place));
+      }
+      return vectors;
     }
     var writer =
-        factory()
-            .build()
-            .newPositionDeleteWriter(next("pos", world.format), place.spec(), place.partition());
+        factory().build().newPositionDeleteWriter(next("pos"), place.spec(), place.partition());
     try (writer) {
       for (var file : uidsByFile.entrySet()) {
         for (long position : positions(file)) {
@@ -103,6 +100,25 @@ final class FileWriters {
       }
     }
     return List.of(writer.toDeleteFile());
+  }
+
+  private List<DeleteFile> vectors(Map<String, Collection<Long>> uidsByFile, Place place)
+      throws IOException {
+    OutputFileFactory outputs =
+        OutputFileFactory.builderFor(world.table(), 0, 0)
+            .format(FileFormat.PUFFIN)
+            .ioSupplier(() -> world.disk.real)
+            .operationId(String.format("%02d-dv", ++written))
+            .build();
+    var writer = new BaseDVFileWriter(outputs, path -> null);
+    try (writer) {
+      for (var file : uidsByFile.entrySet()) {
+        for (long position : positions(file)) {
+          writer.delete(file.getKey(), position, place.spec(), place.partition());
+        }
+      }
+    }
+    return writer.result().deleteFiles();
   }
 
   private List<Integer> positions(Map.Entry<String, Collection<Long>> file) {
@@ -116,8 +132,8 @@ final class FileWriters {
         .deleteFileFormat(world.format);
   }
 
-  private EncryptedOutputFile next(String kind, FileFormat format) {
-    String name = format.addExtension(String.format("%02d-%s", ++written, kind));
+  private EncryptedOutputFile next(String kind) {
+    String name = world.format.addExtension(String.format("%02d-%s", ++written, kind));
     return EncryptedFiles.encryptedOutput(
         world.disk.real.newOutputFile(world.catalog.location + "/data/" + name),
         EncryptionKeyMetadata.empty());

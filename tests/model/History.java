@@ -86,7 +86,7 @@ final class History {
         Dice.odds(3, () -> writerFaults.liveAgain(branch, true)),
         Dice.odds(2, () -> writerFaults.wrongEntryFirst(branch, true)),
         Dice.odds(3, () -> writerFaults.wrongEntryFirst(branch, false)),
-        Dice.odds(14 * free, () -> writerFaults.twoVectors(branch)),
+        Dice.odds(12 * free, () -> writerFaults.twoVectors(branch)),
         Dice.odds(18, () -> fileFaults.loseDataFile(branch)),
         Dice.odds(7, () -> fileFaults.loseDeleteFile(branch)),
         Dice.odds(6, () -> fileFaults.loseManifest(branch)),
@@ -104,14 +104,15 @@ final class History {
   private void step() throws Exception {
     boolean landed = repairs.hasLanded();
     dice.runOne(
-        Dice.odds(repairs.hasPlan() ? 8 : repairs.isDone() ? 25 : 45, () -> repairs.repair(branch())),
+        Dice.odds(
+            repairs.hasPlan() ? 8 : repairs.isDone() ? 25 : 45, () -> repairs.repair(branch())),
         Dice.odds(repairs.hasPlan() || repairs.isDone() ? 2 : 18, () -> repairs.savePlan(branch())),
         Dice.odds(repairs.hasPlan() ? 40 : 0, repairs::apply),
         Dice.odds(landed ? 22 : 0, repairs::undo),
         Dice.odds(repairs.hasPlan() ? 30 : 12, () -> commit("rival")),
         Dice.odds(2, evolution::any),
         Dice.odds(landed ? 25 : 2, () -> upkeep(maintenance::restore)),
-        Dice.odds(landed ? 14 : 3, () -> upkeep(maintenance::expire)),
+        Dice.odds(landed ? 20 : 3, () -> upkeep(maintenance::expire)),
         Dice.odds(landed ? 5 : 2, maintenance::removeOrphans));
   }
 
@@ -125,7 +126,11 @@ final class History {
   }
 
   private boolean commit(String group) throws Exception {
-    commits.any(group, branch());
+    String branch = branch();
+    if (!world.isUp(branch) && dice.percent(60)) {
+      return false; // Most such commits would fail.
+    }
+    commits.any(group, branch);
     return true;
   }
 

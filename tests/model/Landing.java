@@ -1,4 +1,5 @@
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What one commit of caulk's did to a branch, beside the rows that were meant before it. */
 record Landing(String branch, View before, View after, Set<Long> meant, Report report) {
@@ -23,12 +24,19 @@ record Landing(String branch, View before, View after, Set<Long> meant, Report r
   }
 
   /**
-   * Whether the table has other rows. Rows that only wrong statistics hid from Java were the
-   * table's all along, so showing them is no change.
+   * Whether readers see other rows. Rows that only wrong statistics hide from Java are the table's
+   * all along and do not count, but deletes that start or cease to apply do.
    */
   boolean changesRows() {
-    return !before.rows().where(uid -> gain(uid) < 0).isEmpty()
-        || !before.rows().equals(after.rows()) && !before.listedRows().equals(after.listedRows());
+    return Stream.of(before, after)
+        .flatMap(view -> view.rows().copies().keySet().stream())
+        .anyMatch(uid -> gain(uid) != 0 && !wasOnlyHidden(uid));
+  }
+
+  private boolean wasOnlyHidden(long uid) {
+    int listed = before.listedRows().count(uid);
+    return listed == after.listedRows().count(uid)
+        && listed >= Math.max(before.rows().count(uid), after.rows().count(uid));
   }
 
   boolean isRepoint() {

@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.ReachableFileUtil;
 import org.apache.iceberg.Snapshot;
@@ -61,21 +62,26 @@ final class Maintenance {
             .cleanupLevel(
                 cleans ? ExpireSnapshots.CleanupLevel.ALL : ExpireSnapshots.CleanupLevel.NONE);
     // Java cleans incrementally if all snapshots are ancestors of main, and none is named.
-    int snapshots = (int) table.snapshots().spliterator().getExactSizeIfKnown();
+    long snapshots = StreamSupport.stream(table.snapshots().spliterator(), false).count();
     boolean incremental = SnapshotUtil.currentAncestorIds(table).size() == snapshots;
     List<Snapshot> expiring = expiry.apply();
-    if (!expiring.isEmpty() && dice.percent(25)) {
+    if (!expiring.isEmpty()
+        && (world.sharesPuffinFiles && world.version() >= 3 || dice.percent(20))) {
       expiry.expireSnapshotId(expiring.get(0).snapshotId());
       incremental = false;
     }
     expiry.commit();
     String way = cleans ? (incremental ? "incremental" : "reachable") : "without-cleanup";
     world.journal.step("upkeep", "expire-" + way, expiring.size() + " go, keeping " + kept);
-    // The snapshots that witnessed a loss may be gone now.
+    concedeOmissions();
+    return true;
+  }
+
+  /** The snapshots and files that witnessed a silent loss may be gone now. */
+  private void concedeOmissions() {
     if (world.hasAny(Fault.APPEND_OMITS_MANIFESTS, Fault.LIST_CUT_AT_BLOCK)) {
       world.branches().forEach(world::concede);
     }
-    return true;
   }
 
   /** What becomes of caulk's tags after their seven days. */
@@ -94,11 +100,14 @@ final class Maintenance {
     for (Snapshot snapshot : table.snapshots()) {
       reached.add(snapshot.manifestListLocation());
       try {
-        world.reader.manifests(table, snapshot).forEach(
-            (manifest, entries) -> {
-              reached.add(manifest);
-              entries.forEach(file -> reached.add(file.location()));
-            });
+        world
+            .reader
+            .manifests(table, snapshot)
+            .forEach(
+                (manifest, entries) -> {
+                  reached.add(manifest);
+                  entries.forEach(file -> reached.add(file.location()));
+                });
       } catch (NotFoundException e) {
         return false; // Pointing the catalog at older metadata can bring back expired snapshots.
       }
@@ -115,9 +124,7 @@ final class Maintenance {
       Files.delete(orphan);
     }
     world.journal.step("upkeep", "remove-orphans", orphans.size() + " files");
-    if (world.hasAny(Fault.APPEND_OMITS_MANIFESTS, Fault.LIST_CUT_AT_BLOCK)) {
-      world.branches().forEach(world::concede);
-    }
+    concedeOmissions();
     return true;
   }
 }

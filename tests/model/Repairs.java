@@ -1,6 +1,9 @@
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.FileFormat;
 
 /** The steps that caulk takes, each followed by its judgement. */
@@ -22,6 +25,7 @@ final class Repairs {
   private final Caulk caulk;
   private final Judge judge;
   private final List<Landing> landings = new ArrayList<>();
+  private final Set<Landing> spent = Collections.newSetFromMap(new IdentityHashMap<>());
   private List<String> namesSeen = List.of("file-duplicate", "file-missing", "record-count-wrong");
   private SavedPlan plan;
   private boolean planSawAll;
@@ -101,7 +105,7 @@ final class Repairs {
 
   boolean undo() throws Exception {
     Landing target = dice.percent(50) ? landings.get(0) : dice.pick(landings);
-    if (!world.branches().contains(target.branch())) {
+    if (!world.branches().contains(target.branch()) || spent.contains(target) && dice.percent(85)) {
       return false;
     }
     List<String> command = new Scope(target.branch(), false).command("undo");
@@ -109,6 +113,9 @@ final class Repairs {
     Map<String, View> before = world.branchViews();
     Report report = caulk.run(command);
     world.journal.note("undoes caulk's commit number " + (landings.indexOf(target) + 1));
+    if (report.committed() || report.status() == 2) {
+      spent.add(target);
+    }
     if (report.committed() && !world.journal.hasEnded()) {
       disturb();
       lastStatus = 1;

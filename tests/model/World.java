@@ -21,6 +21,13 @@ final class World implements AutoCloseable {
   final Journal journal;
   final SqliteCatalog catalog;
   final FileFormat format;
+
+  /**
+   * Whether a Puffin file may hold several vectors. Java's incremental cleanup erases such a file
+   * once any one of them is replaced, so these histories expire by reachability alone.
+   */
+  final boolean sharesPuffinFiles;
+
   final Disk disk = new Disk();
   final Ledger ledger = new Ledger();
   final ListedRows listedRows = new ListedRows(ledger, disk);
@@ -45,6 +52,7 @@ final class World implements AutoCloseable {
     dice = new Dice(seed);
     catalog = new SqliteCatalog(folder);
     format = dice.percent(80) ? FileFormat.PARQUET : FileFormat.AVRO;
+    sharesPuffinFiles = dice.percent(25);
   }
 
   /** The table as it would be with every damaged file restored. Not for writing. */
@@ -98,6 +106,12 @@ final class World implements AutoCloseable {
   /** Gives up knowing about the rows on which the branch and the ledger now differ. */
   void concede(String branch) {
     ledger.unknowable.addAll(view(branch).rows().differences(meant(branch)));
+  }
+
+  /** Whether Java can load the table and the branch's list. */
+  boolean isUp(String branch) {
+    return !disk.isDamaged(catalog.pointer())
+        && !disk.isDamaged(table().snapshot(branch).manifestListLocation());
   }
 
   boolean hasAny(Fault... kinds) {

@@ -166,6 +166,9 @@ final class WriterFaults {
   }
 
   boolean twoVectors(String branch) throws IOException {
+    if (world.version() < 3 || !commits.deletePositions("commit", branch)) {
+      return false;
+    }
     List<View.Scan> scans =
         commits.scansWithRows(branch).stream()
             .filter(scan -> scan.deletes().stream().anyMatch(ContentFileUtil::isDV))
