@@ -104,8 +104,7 @@ final class History {
   private void step() throws Exception {
     boolean landed = repairs.hasLanded();
     dice.runOne(
-        Dice.odds(
-            repairs.hasPlan() ? 8 : repairs.isDone() ? 25 : 45, () -> repairs.repair(branch())),
+        Dice.odds(repairOdds(), () -> repairs.repair(branch())),
         Dice.odds(repairs.hasPlan() || repairs.isDone() ? 2 : 18, () -> repairs.savePlan(branch())),
         Dice.odds(repairs.hasPlan() ? 40 : 0, repairs::apply),
         Dice.odds(landed ? 22 : 0, repairs::undo),
@@ -114,6 +113,16 @@ final class History {
         Dice.odds(landed ? 25 : 2, () -> upkeep(maintenance::restore)),
         Dice.odds(landed ? 20 : 3, () -> upkeep(maintenance::expire)),
         Dice.odds(landed ? 5 : 2, maintenance::removeOrphans));
+  }
+
+  private int repairOdds() {
+    if (repairs.hasPlan()) {
+      return 8;
+    }
+    if (repairs.isWarned()) {
+      return 200;
+    }
+    return repairs.isDone() ? 8 : 45;
   }
 
   private boolean upkeep(Dice.Step step) throws Exception {

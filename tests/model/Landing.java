@@ -8,9 +8,11 @@ record Landing(String branch, View before, View after, Set<Long> meant, Report r
     return before.rows().where(uid -> meant.contains(uid) && !after.rows().has(uid));
   }
 
-  /** Rows that were neither meant nor seen, and now show. */
+  /** Rows that were neither meant nor seen, and now show, unless only statistics hid them. */
   Set<Long> revived() {
-    return after.rows().where(uid -> !meant.contains(uid) && !before.rows().has(uid));
+    return after
+        .rows()
+        .where(uid -> !meant.contains(uid) && !before.rows().has(uid) && !wasOnlyHidden(uid));
   }
 
   /** Rows that show more than once, and more often than before. */

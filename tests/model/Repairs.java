@@ -31,6 +31,7 @@ final class Repairs {
   private boolean planSawAll;
   private int plans;
   private int lastStatus = 1;
+  private boolean warned;
 
   Repairs(World world, Caulk caulk, Judge judge) {
     this.world = world;
@@ -50,6 +51,11 @@ final class Repairs {
   /** Whether the last repair left nothing to do. */
   boolean isDone() {
     return lastStatus == 0;
+  }
+
+  /** Whether the check after the last repair had warnings, which an operator would mend next. */
+  boolean isWarned() {
+    return warned;
   }
 
   /** Something other than a good writer has changed the table, unknown to a saved plan. */
@@ -134,6 +140,7 @@ final class Repairs {
       Scope scope, Map<String, View> before, Report report, Report approved, boolean sawAll)
       throws Exception {
     lastStatus = report.status();
+    warned = false;
     if (!report.findings().isEmpty()) {
       namesSeen =
           report.findings().stream().map(f -> f.path("name").asText()).distinct().sorted().toList();
@@ -153,6 +160,7 @@ final class Repairs {
       return;
     }
     Report next = caulk.run(scope.command("check"));
+    warned = next.hasWarnings();
     world.journal.require(
         next.status() == 0, Property.EXIT_0_MEANS_CHECK_AGREES, "the next check: " + next);
     // Only its rows show where a position delete for several files belongs.

@@ -25,6 +25,10 @@ record Report(int status, JsonNode json) {
         .toList();
   }
 
+  boolean hasWarnings() {
+    return findings().stream().anyMatch(f -> f.path("severity").asText().equals("warning"));
+  }
+
   List<String> errors() {
     return findings().stream()
         .filter(finding -> finding.path("severity").asText().equals("error"))

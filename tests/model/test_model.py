@@ -59,5 +59,8 @@ def test_a_program_that_loses_rows_in_silence_is_caught(tmp_path):
     program.chmod(0o755)
     run = play(program, 40)
     assert run.returncode == 1, run.stdout
-    assert "FAILED safe-loses-no-row" in run.stdout
+    dropped_unasked = (
+        r"committed .*file-missing \S+\(unsafe, planned.*\n.*\n.*VIOLATED safe-loses-no-row"
+    )
+    assert re.search(dropped_unasked, run.stdout), run.stdout
     assert "./dev model --first-seed" in run.stdout
