@@ -35,8 +35,8 @@ struct Counts {
   int64_t entries_repaired = 0;
   int64_t manifests_checked = 0;
   int64_t manifests_rewritten = 0;
-  int64_t total_rows = 0;   ///< As the metadata records them, before deletes.
-  int64_t total_bytes = 0;  ///< Of the live entries.
+  int64_t total_rows = 0;       ///< As the metadata records them, before deletes.
+  int64_t total_bytes = 0;      ///< Of the live entries.
   int64_t entries_dropped = 0;  ///< Those of `entries_repaired` that leave the table.
 };
 
@@ -70,9 +70,9 @@ struct PlanSummary {
   int64_t fixes_skipped = 0;  ///< Approved, but their entries were gone or changed by the commit.
   std::string folder;         ///< Where the plan is saved, if it is.
   std::string digest;
-  std::string tag;  ///< Holds the parent of an unsafe repair for seven days.
+  std::string tag;            ///< Holds the parent of an unsafe repair for seven days.
   int64_t rows_at_stake = 0;  ///< The most that can be lost or come back, as far as is known.
-  bool undoable = false;  ///< Undo can take the commit back.
+  bool undoable = false;      ///< Undo can take the commit back.
 };
 
 enum class Command { kCheck, kRepair, kApply, kUndo };

@@ -27,7 +27,6 @@ Result<TableOptions> Merge(const PlanHeader& header, TableOptions options) {
   return options;
 }
 
-
 /// The check that a saved plan was made from, on the table as it is now.
 Result<std::shared_ptr<SnapshotCheck>> Reopen(Session& session, plan::SavedPlan& saved,
                                               const TableOptions& options) {
@@ -75,7 +74,8 @@ Result<plan::Proposed> Redraft(const Session& session, const std::shared_ptr<Sna
   Result<plan::Draft> draft = plan::Declare(revision, workshop);
   const iceberg::Snapshot* head = session.head();
   if (IsLoss(draft.status()) && head != nullptr && head->id != revision.snapshot_id)
-    draft = Rebase(revision, nullptr, workshop, {*session.handle, session.table, *head}, may_follow);
+    draft =
+        Rebase(revision, nullptr, workshop, {*session.handle, session.table, *head}, may_follow);
   if (IsLoss(draft.status())) {
     return Fail(ErrorKind::kStalePlan, "the table has been damaged since the plan was made: {}",
                 draft.error().message);
@@ -114,9 +114,10 @@ Status RunApply(Session& session, std::string_view folder, const ApplyOptions& g
 }  // namespace commands
 
 Report Apply(std::string_view plan_folder, const ApplyOptions& options) {
-  return commands::Session::Run(Command::kApply, plan_folder, options, [&](commands::Session& session) {
-    return commands::RunApply(session, plan_folder, options);
-  });
+  return commands::Session::Run(Command::kApply, plan_folder, options,
+                                [&](commands::Session& session) {
+                                  return commands::RunApply(session, plan_folder, options);
+                                });
 }
 
 }  // namespace caulk

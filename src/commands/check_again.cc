@@ -43,7 +43,8 @@ Result<int64_t> CountErrors(Session& session, const std::string& location,
       snapshot = table.metadata->Head(session.branch);
       request.only_manifests.reset();
     }
-    const Result<SnapshotCheck> check = scan::CheckSnapshot(*session.handle, table, snapshot, request);
+    const Result<SnapshotCheck> check =
+        scan::CheckSnapshot(*session.handle, table, snapshot, request);
     if (!is_detached && tries < kMaxTries &&
         (check.Is(ErrorKind::kNotFound) || (check.ok() && check->FoundMissing()))) {
       CAULK_ASSIGN(const bool expired, session.HasExpired(snapshot->id));
@@ -108,10 +109,11 @@ Status CheckCommitted(Session& session, const plan::Plan& plan, const commit::Ou
   }
   if (!sees_all) request.only_manifests = ChangedManifests(revision);
   const auto& committed = outcome.committed;
-  return Fill(session,
-              CountErrors(session, committed ? committed->metadata_location : "",
-                          committed ? outcome.snapshot_id : revision.snapshot_id, std::move(request)),
-              sees_all);
+  return Fill(
+      session,
+      CountErrors(session, committed ? committed->metadata_location : "",
+                  committed ? outcome.snapshot_id : revision.snapshot_id, std::move(request)),
+      sees_all);
 }
 
 Status CheckRepointed(Session& session, const SnapshotCheck& first, const std::string& location) {

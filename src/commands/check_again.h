@@ -9,11 +9,12 @@
 
 namespace caulk::commands {
 
-/// Opens the files that had errors or fixes. It reads every manifest if entries came, went or moved,
-/// or if others have committed; else only those that were changed.
+/// Opens the files that had errors or fixes. It reads every manifest if entries came, went or
+/// moved, or if others have committed; else only those that were changed.
 Status CheckCommitted(Session& session, const plan::Plan& plan, const commit::Outcome& outcome);
 
 /// Checks all of the metadata file that the table now has.
-Status CheckRepointed(Session& session, const scan::SnapshotCheck& first, const std::string& location);
+Status CheckRepointed(Session& session, const scan::SnapshotCheck& first,
+                      const std::string& location);
 
 }  // namespace caulk::commands

@@ -13,7 +13,8 @@ using findings::Remedy;
 
 /// A tag on a snapshot that cannot be read would keep nothing, and would make expiry fail.
 bool NeedsTag(const plan::Proposed& proposed) {
-  return proposed.draft && proposed.plan.tally.is_unsafe && proposed.draft->revision.head_is_readable();
+  return proposed.draft && proposed.plan.tally.is_unsafe &&
+         proposed.draft->revision.head_is_readable();
 }
 
 Status Repoint(Session& session, const plan::Plan& plan, const findings::TableFault& fault) {
@@ -29,7 +30,8 @@ Status Repoint(Session& session, const plan::Plan& plan, const findings::TableFa
 Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& check,
                const Result<plan::Proposed>& proposed) {
   Status status = proposed.status();
-  if (status.ok() && proposed->draft) status = guard::Refusal(proposed->draft->declaration.difference);
+  if (status.ok() && proposed->draft)
+    status = guard::Refusal(proposed->draft->declaration.difference);
   if (status.Is(ErrorKind::kInterrupted)) return status;
   if (!status.ok()) {
     for (findings::TableFault& fault : check->faults) fault.finding.planned = false;
@@ -57,7 +59,8 @@ Status Execute(Session& session, plan::Proposed proposed, plan::Workshop worksho
   if (const auto* fault = plan.Find(Remedy::kRepoint)) return Repoint(session, plan, *fault);
 
   Properties summary = {{findings::kCommandKey, "repair"}};
-  if (!execution.options.message.empty()) summary[findings::kMessageKey] = execution.options.message;
+  if (!execution.options.message.empty())
+    summary[findings::kMessageKey] = execution.options.message;
   if (!execution.digest.empty()) summary[findings::kDigestKey] = execution.digest;
   const bool tag_parent = NeedsTag(proposed);
   const commit::Outcome outcome = commit::Commit({.handle = *session.handle,
@@ -72,9 +75,11 @@ Status Execute(Session& session, plan::Proposed proposed, plan::Workshop worksho
   FillOutcome(outcome, session.report);
   CAULK_TRY(outcome.status);
   if (const auto& list = outcome.draft.revision.premises.list; list && outcome.committed) {
-    const Status restored = recovery::RestoreList(plan.check->access, *plan.check->snapshot_id, *list);
+    const Status restored =
+        recovery::RestoreList(plan.check->access, *plan.check->snapshot_id, *list);
     if (!restored.ok())
-      AddWarning("the parent snapshot still lacks its list: " + restored.error().message, session.report);
+      AddWarning("the parent snapshot still lacks its list: " + restored.error().message,
+                 session.report);
   }
   return CheckCommitted(session, plan, outcome);
 }

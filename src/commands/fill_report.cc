@@ -169,7 +169,9 @@ void FillRequest(Depth depth, bool dry_run, Report& report) {
   report.dry_run = dry_run;
 }
 
-void AddWarning(std::string warning, Report& report) { report.warnings.push_back(std::move(warning)); }
+void AddWarning(std::string warning, Report& report) {
+  report.warnings.push_back(std::move(warning));
+}
 
 Status FillFindings(const std::shared_ptr<const SnapshotCheck>& check, const Selection& selection,
                     Report& report) {
@@ -195,8 +197,9 @@ void AddOlderFinding(const Finding& finding, Report& report) {
   if (auto* examples = Count(finding, false, report)) examples->push_back(finding);
 }
 
-const SnapshotHealth& AddHealth(const iceberg::TableMetadata& table, const iceberg::Snapshot& snapshot,
-                                const Report& found, Report& report) {
+const SnapshotHealth& AddHealth(const iceberg::TableMetadata& table,
+                                const iceberg::Snapshot& snapshot, const Report& found,
+                                Report& report) {
   SnapshotHealth health{
       snapshot.id, snapshot.timestamp_ms, std::string(snapshot.Summary("operation")),
       {},          *found.verdict,        found.errors_remaining};
@@ -259,7 +262,8 @@ void FillOutcome(const commit::Outcome& outcome, Report& report) {
   report.errors_remaining += skipped.errors;
   report.plan.tag = outcome.committed ? outcome.tag : "";
   if (!outcome.committed)
-    return AddWarning("there was nothing left to commit: the entries are gone or have changed", report);
+    return AddWarning("there was nothing left to commit: the entries are gone or have changed",
+                      report);
   report.committed = true;
   report.new_snapshot_id = outcome.snapshot_id;
   report.metadata_location = outcome.committed->metadata_location;

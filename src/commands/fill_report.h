@@ -23,8 +23,9 @@ Status FillFindings(const std::shared_ptr<const scan::SnapshotCheck>& check,
 
 /// What other snapshots add: a finding, each one's health, and at the end the list of all findings.
 void AddOlderFinding(const Finding& finding, Report& report);
-const SnapshotHealth& AddHealth(const iceberg::TableMetadata& table, const iceberg::Snapshot& snapshot,
-                                const Report& found, Report& report);
+const SnapshotHealth& AddHealth(const iceberg::TableMetadata& table,
+                                const iceberg::Snapshot& snapshot, const Report& found,
+                                Report& report);
 void FinishHistory(Result<std::shared_ptr<const FindingList>> findings, Report& report);
 
 /// After FillFindings. `draft` is null if the plan commits no snapshot.

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/escape.h"
-#include "base/text.h"
 #include "base/scalar.h"
+#include "base/text.h"
 
 namespace caulk::commands {
 namespace {

@@ -23,9 +23,11 @@ Status RunRepair(Session& session, const RepairOptions& options) {
     request.scope.backfill = options.backfill;
     if (!dry_run) return commit::CheckWritable(*session.handle, session.table, session.branch);
     if (!folder) return Status::Ok();
-    return folder->Resume(*session.handle, *session.table.metadata, session.branch, request, snapshot);
+    return folder->Resume(*session.handle, *session.table.metadata, session.branch, request,
+                          snapshot);
   };
-  CAULK_ASSIGN(const std::shared_ptr<scan::SnapshotCheck> check, session.CheckBranch(options, prepare));
+  CAULK_ASSIGN(const std::shared_ptr<scan::SnapshotCheck> check,
+               session.CheckBranch(options, prepare));
   const plan::Workshop workshop(check->access, check->runtime);
   Result<plan::Proposed> proposed = plan::Propose(check,
                                                   {.errors = true,

@@ -25,7 +25,8 @@ Status RequireMatch(const SnapshotCheck& check, const CheckOptions& options, Rep
                 options.files[0]);
   AddWarning(
       "no live file matches --partition; values are spelled as in folder names, such as 2026-03 "
-      "for a month", report);
+      "for a month",
+      report);
   return {};
 }
 
@@ -51,7 +52,8 @@ Report Session::Run(Command command, std::string_view table, const TableOptions&
 }
 
 Status Session::Approve() const {
-  return monitor != nullptr ? monitor->Approve(Finished(report, {}, handle.get(), start)) : Status();
+  return monitor != nullptr ? monitor->Approve(Finished(report, {}, handle.get(), start))
+                            : Status();
 }
 
 Status Session::Open(std::string_view name, const TableOptions& options, bool detached) {
@@ -75,7 +77,7 @@ Result<bool> Session::HasExpired(int64_t snapshot_id) const {
 }
 
 Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& options,
-                                                      const Prepare& prepare) {
+                                                            const Prepare& prepare) {
   scan::CheckRequest request{{.depth = options.depth}, progress, options.threads, options.engine};
   for (int tries = 0; tries < kMaxChecks; ++tries) {
     if (const Status loaded = Load(); IsLoss(loaded)) {
@@ -89,7 +91,8 @@ Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& 
     } else {
       CAULK_TRY(loaded);
     }
-    CAULK_ASSIGN(request.scope, findings::Scope::From(options, iceberg::TableModel(table.metadata)));
+    CAULK_ASSIGN(request.scope,
+                 findings::Scope::From(options, iceberg::TableModel(table.metadata)));
     const iceberg::Snapshot* snapshot = head();
     CAULK_TRY(prepare(request, snapshot));
     Result<SnapshotCheck> check = scan::CheckSnapshot(*handle, table, snapshot, request);

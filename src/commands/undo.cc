@@ -120,14 +120,16 @@ void WarnOfMissingFiles(const Inverse& inverse, Storage& storage, Report& report
   AddWarning(
       fmt::format("this brings back the entries of {} that storage lacks: reads will fail until "
                   "you restore what is missing",
-                  Plural(missing, "file")), report);
+                  Plural(missing, "file")),
+      report);
 }
 
 Status RunUndo(Session& session, std::string_view name, const UndoOptions& options) {
   FillRequest(Depth::kFooters, options.dry_run, session.report);
   CAULK_TRY(session.Open(name, options, options.detached));
   CAULK_TRY(session.Load());
-  if (!options.dry_run) CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
+  if (!options.dry_run)
+    CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
   const iceberg::TableMetadata& table = *session.table.metadata;
   CAULK_ASSIGN(const Snapshot* target, FindTarget(table, session.branch, options.snapshot_id));
   const plan::Workshop workshop(scan::AccessTo(*session.handle, session.table.metadata),
@@ -140,7 +142,8 @@ Status RunUndo(Session& session, std::string_view name, const UndoOptions& optio
   Draft draft = reverse;
   if (session.head() != target) {
     const plan::Head head{*session.handle, session.table, *session.head()};
-    CAULK_ASSIGN(draft, Rebase(reverse.revision, &reverse.declaration, workshop, head, /*may_follow=*/true));
+    CAULK_ASSIGN(
+        draft, Rebase(reverse.revision, &reverse.declaration, workshop, head, /*may_follow=*/true));
     CAULK_TRY(validate(head, draft));
   }
   CAULK_TRY(guard::Refusal(draft.declaration.difference));

@@ -1,6 +1,6 @@
 // Each attempt moves the revision to the branch's head, writes the manifests that it still lacks,
-// writes a list, and has the guard clear it. Nothing is deleted until the outcome is known: then everything goes that the
-// attempt which landed does not name.
+// writes a list, and has the guard clear it. Nothing is deleted until the outcome is known: then
+// everything goes that the attempt which landed does not name.
 
 #include "commit/commit.h"
 
@@ -35,10 +35,11 @@ class Committer {
     const catalog::LoadedTable& table = request_.table;
     // A table that was moved is written to where it is now, so its data folder may not be ours.
     const bool is_in_place = table.metadata_folder == table.metadata->MetadataFolder();
-    destination_ = {std::string(storage::WithoutFinalSlash(table.metadata_folder)),
-                    uuid_.substr(0, kUuidStartLength),
-                    storage::JoinPath(is_in_place ? table.metadata->DataFolder() : table.metadata_folder,
-                                      "caulk-" + uuid_)};
+    destination_ = {
+        std::string(storage::WithoutFinalSlash(table.metadata_folder)),
+        uuid_.substr(0, kUuidStartLength),
+        storage::JoinPath(is_in_place ? table.metadata->DataFolder() : table.metadata_folder,
+                          "caulk-" + uuid_)};
   }
 
   Outcome Run() {
@@ -82,8 +83,9 @@ class Committer {
     CAULK_TRY(RequireSameFiles(revision_, workshop_, request_.recheck_all_files));
     CAULK_TRY(counted_.Load(revision_, workshop_));
     CAULK_TRY(WriteManifests());
-    CAULK_ASSIGN(NewSnapshot made, Assemble({.id = outcome_.snapshot_id, .summary = request_.summary},
-                                            request_.draft, *table.metadata, counted_));
+    CAULK_ASSIGN(NewSnapshot made,
+                 Assemble({.id = outcome_.snapshot_id, .summary = request_.summary}, request_.draft,
+                          *table.metadata, counted_));
     const bool head_moved = revision_.check == nullptr || revision_.check->snapshot_id != head->id;
     nothing_left_ = head_moved && revision_.changes.empty() && !MendsSnapshot(made.snapshot, *head);
     if (nothing_left_) return Fail(ErrorKind::kConflict, "nothing is left to commit");
@@ -95,7 +97,8 @@ class Committer {
     return UpdateFor(clearance, table, *head);
   }
 
-  catalog::SnapshotUpdate UpdateFor(const guard::Clearance& clearance, const catalog::LoadedTable& table,
+  catalog::SnapshotUpdate UpdateFor(const guard::Clearance& clearance,
+                                    const catalog::LoadedTable& table,
                                     const iceberg::Snapshot& head) {
     catalog::SnapshotUpdate update{clearance.snapshot(), request_.branch};
     if (request_.tag_parent) {
@@ -121,8 +124,8 @@ class Committer {
     }
     workshop_.access.table = std::make_shared<iceberg::TableModel>(head.table.metadata);
     if (head.snapshot.id == revision_.snapshot_id) return {};
-    CAULK_ASSIGN(plan::Draft rebased, Rebase(revision_, &request_.draft.declaration, workshop_, head,
-                                             request_.may_follow));
+    CAULK_ASSIGN(plan::Draft rebased, Rebase(revision_, &request_.draft.declaration, workshop_,
+                                             head, request_.may_follow));
     if (request_.validate) CAULK_TRY(request_.validate(head, rebased));
     CAULK_TRY(guard::Refusal(rebased.declaration.difference));
     request_.draft = std::move(rebased);
@@ -153,11 +156,13 @@ class Committer {
       entries += change.recipe.live_files();
     }
     if (!tasks.empty()) workshop_.runtime.progress->Begin("rewriting", entries);
-    return scan::RunStage<Rewriter>(workshop_.access, workshop_.runtime, {revision_.selection, destination_}, tasks, [&](size_t task, Rewriter::Output& output) {
-      written_.insert(output.files.begin(), output.files.end());
-      pending[task]->written = std::move(output);
-      return Status::Ok();
-    });
+    return scan::RunStage<Rewriter>(workshop_.access, workshop_.runtime,
+                                    {revision_.selection, destination_}, tasks,
+                                    [&](size_t task, Rewriter::Output& output) {
+                                      written_.insert(output.files.begin(), output.files.end());
+                                      pending[task]->written = std::move(output);
+                                      return Status::Ok();
+                                    });
   }
 
   Status WriteList(NewSnapshot& made) {
@@ -181,7 +186,7 @@ class Committer {
       const Result<std::vector<ListedFile>> files = storage_.List(folder);
       if (!files.ok())
         return outcome_.warnings.push_back("files of lost attempts may be left: " +
-                                                  files.error().message);
+                                           files.error().message);
       for (const ListedFile& file : *files) {
         if (file.name.find(prefix) != std::string::npos)
           written_.insert(storage::JoinPath(folder, file.name));

@@ -36,8 +36,8 @@ Status CheckWritable(catalog::TableHandle& handle, const catalog::LoadedTable& t
 /// A free name for the tag that keeps the parent of an unsafe commit.
 std::string ParentTagName(const iceberg::TableMetadata& table, int64_t parent_id);
 
-/// Writes the new files and commits them as one snapshot, if the guard clears it. Unless the outcome
-/// is unknown, it leaves no file that the table does not name.
+/// Writes the new files and commits them as one snapshot, if the guard clears it. Unless the
+/// outcome is unknown, it leaves no file that the table does not name.
 Outcome Commit(Request request);
 
 }  // namespace caulk::commit

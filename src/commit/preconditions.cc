@@ -36,7 +36,8 @@ Status CompareAll(std::vector<EntryRecord>& records, Storage& storage) {
 }
 
 Error CameBack(std::string_view path) {
-  return Fail(ErrorKind::kStalePlan, "{} has come back since it was checked: make a new plan", path);
+  return Fail(ErrorKind::kStalePlan, "{} has come back since it was checked: make a new plan",
+              path);
 }
 
 Status RequireLost(const ManifestFile& manifest, Storage& storage, Progress& progress) {
@@ -76,13 +77,16 @@ Status RequireSame(const plan::Change& change, const plan::Revision& revision,
 }
 
 Status RequireListStillLost(const plan::Workshop& workshop, const iceberg::Snapshot& head) {
-  const Result<iceberg::ManifestList> list = iceberg::ReadManifestsOf(*workshop.access.storage, head);
+  const Result<iceberg::ManifestList> list =
+      iceberg::ReadManifestsOf(*workshop.access.storage, head);
   if (!list.ok()) return IsLoss(list.status()) ? Status() : list.status();
   std::vector<iceberg::Totals> held;
   held.reserve(list->manifests.size());
-  for (const ManifestFile& manifest : list->manifests) held.push_back(evidence::ListedTotals(manifest));
-  CAULK_ASSIGN(const auto shortfall, scan::LookForShortfall(workshop.access, *workshop.runtime.progress,
-                                                            head, list->manifests, held));
+  for (const ManifestFile& manifest : list->manifests)
+    held.push_back(evidence::ListedTotals(manifest));
+  CAULK_ASSIGN(const auto shortfall,
+               scan::LookForShortfall(workshop.access, *workshop.runtime.progress, head,
+                                      list->manifests, held));
   return shortfall && shortfall->culprit == &head ? Status() : CameBack(head.manifest_list);
 }
 
@@ -104,15 +108,18 @@ Status RequireNoHiddenLoss(const plan::Revision& revision, const plan::Workshop&
     const bool is_lost = revision.premises.lost.contains(manifest.path);
     if (is_lost && !manifest.added.files) return {};
     held.push_back(is_lost ? evidence::ListedTotals(manifest) : counted.Of(manifest).stats.totals);
-    true_rows = WrappingAdd(true_rows, is_lost ? held.back().records : counted.Of(manifest).true_rows);
+    true_rows =
+        WrappingAdd(true_rows, is_lost ? held.back().records : counted.Of(manifest).true_rows);
   }
-  CAULK_ASSIGN(const auto shortfall, scan::LookForShortfall(workshop.access, *workshop.runtime.progress,
-                                                            head, revision.manifests, held, true_rows));
+  CAULK_ASSIGN(const auto shortfall,
+               scan::LookForShortfall(workshop.access, *workshop.runtime.progress, head,
+                                      revision.manifests, held, true_rows));
   if (!shortfall) return {};
-  return Fail(ErrorKind::kStalePlan,
-              "the manifest list of snapshot {} lacks files that its summary counts, and this commit "
-              "would hide the loss: check the table again",
-              head.id);
+  return Fail(
+      ErrorKind::kStalePlan,
+      "the manifest list of snapshot {} lacks files that its summary counts, and this commit "
+      "would hide the loss: check the table again",
+      head.id);
 }
 
 }  // namespace caulk::commit

@@ -22,7 +22,10 @@ constexpr int64_t kProgressStep = 256;
 class Attempt {
  public:
   Attempt(Mender mender, const plan::Recipe& recipe, const Destination& destination)
-      : mender_(std::move(mender)), access_(mender_.access), recipe_(recipe), destination_(destination) {
+      : mender_(std::move(mender)),
+        access_(mender_.access),
+        recipe_(recipe),
+        destination_(destination) {
     mender_.vector_prefix = fmt::format("{}/{}", destination.vector_folder, name_);
   }
 
@@ -87,15 +90,15 @@ class Attempt {
     Part& part = parts_[key];
     if (part.writer == nullptr) {
       CAULK_ASSIGN(const iceberg::BoundSpec* spec, plan::WritableSpec(*access_.table, key.spec_id));
-      output_.files.push_back(fmt::format("{}/{}{}-m{}.avro", destination_.manifest_folder, destination_.uuid_start,
-                                          name_, parts_.size() - 1));
-      CAULK_ASSIGN(part.writer,
-                   iceberg::ManifestWriter::Open(*access_.storage, output_.files.back(), *access_.table,
-                                                 *spec, key.holds_deletes, mended.layout));
+      output_.files.push_back(fmt::format("{}/{}{}-m{}.avro", destination_.manifest_folder,
+                                          destination_.uuid_start, name_, parts_.size() - 1));
+      CAULK_ASSIGN(part.writer, iceberg::ManifestWriter::Open(
+                                    *access_.storage, output_.files.back(), *access_.table, *spec,
+                                    key.holds_deletes, mended.layout));
     }
     if (!mended.new_file.empty()) {
       CAULK_TRY(access_.storage->Write(output_.files.emplace_back(mended.entry.file.path),
-                                     mended.new_file, WriteMode::kCreate));
+                                       mended.new_file, WriteMode::kCreate));
     }
     if (++appended_ % kProgressStep == 0) CAULK_TRY(mender_.progress.Advance(kProgressStep));
     return part.writer->Append(mended.entry);
@@ -130,11 +133,13 @@ class Attempt {
 }  // namespace
 
 Result<Rewriter::Output> Rewriter::Run(const plan::Recipe& recipe) {
-  Attempt attempt({access_, runtime_.blocks, *runtime_.progress, reader_, input_.selection}, recipe, input_.destination);
+  Attempt attempt({access_, runtime_.blocks, *runtime_.progress, reader_, input_.selection}, recipe,
+                  input_.destination);
   Status status = attempt.Write();
   if (status.ok()) status = attempt.ReadBack();
   if (status.ok()) return std::move(attempt.output());
-  for (const std::string& path : attempt.output().files) std::ignore = access_.storage->Delete(path);
+  for (const std::string& path : attempt.output().files)
+    std::ignore = access_.storage->Delete(path);
   return WithoutDoubt(status.error());
 }
 

@@ -13,7 +13,8 @@ using plan::Change;
 using plan::Revision;
 
 /// An old v1 list may lack what later readers require, and 0 would hide the manifest.
-ManifestFile Completed(ManifestFile manifest, const ManifestTotals::Counted& counted, int64_t parent_id) {
+ManifestFile Completed(ManifestFile manifest, const ManifestTotals::Counted& counted,
+                       int64_t parent_id) {
   for (const iceberg::ListedCount* count :
        {&manifest.added, &manifest.existing, &manifest.deleted}) {
     if (!count->files || !count->rows) counted.stats.SetCounts(manifest);

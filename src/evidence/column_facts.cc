@@ -3,12 +3,12 @@
 namespace caulk::evidence {
 
 std::span<const ColumnFacts> ColumnTable::Gather(const iceberg::TableModel& table,
-    const iceberg::ContentFile& file, const EntryEvidence& seen) {
+                                                 const iceberg::ContentFile& file,
+                                                 const EntryEvidence& seen) {
   columns_.assign(table.columns().size(), {});
   const auto scatter = [&](const auto& map, auto ColumnFacts::* member) {
     for (const auto& [id, value] : map.items) {
-      if (const int index = table.ColumnIndex(id); index >= 0)
-        columns_[index].*member = &value;
+      if (const int index = table.ColumnIndex(id); index >= 0) columns_[index].*member = &value;
     }
   };
   scatter(file.column_sizes, &ColumnFacts::size_bytes);

@@ -43,7 +43,7 @@ struct EntryEvidence {
   const Binding* binding = nullptr;                 ///< Null where its columns were not read.
   bool has_encrypted_columns = false;
   std::span<const RowPartitions> row_partitions;  ///< Parallel to the spec, or empty.
-  std::vector<std::string> row_paths;             ///< Data files that a position delete's rows name.
+  std::vector<std::string> row_paths;  ///< Data files that a position delete's rows name.
   bool all_row_paths = false;
   std::optional<VectorEvidence> vector;
 

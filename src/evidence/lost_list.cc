@@ -51,8 +51,8 @@ Result<ListSearch> FindRetry(Storage& storage, Progress& progress, const Snapsho
 }
 
 /// A child that only added manifests of new files lists all of its parent's beside them.
-Result<std::optional<ManifestList>> FromChild(Storage& storage, Progress& progress, const Snapshot& snapshot,
-                                              const Snapshot& child) {
+Result<std::optional<ManifestList>> FromChild(Storage& storage, Progress& progress,
+                                              const Snapshot& snapshot, const Snapshot& child) {
   if (child.parent_id != snapshot.id || child.Summary("operation") != "append" ||
       child.manifest_list.empty())
     return std::nullopt;

@@ -28,7 +28,9 @@ using iceberg::Snapshot;
 
 class Salvager {
  public:
-  Salvager(const TableAccess& access, Progress& progress, std::span<const ManifestFile> list, const ManifestFile& lost) : access_(access), progress_(progress), list_(list), lost_(lost) {}
+  Salvager(const TableAccess& access, Progress& progress, std::span<const ManifestFile> list,
+           const ManifestFile& lost)
+      : access_(access), progress_(progress), list_(list), lost_(lost) {}
 
   /// Nothing if the entries do not all survive.
   Result<std::optional<std::vector<Salvage>>> Run() {
@@ -106,7 +108,8 @@ class Salvager {
     for (const ManifestFile& manifest : list_) tried.insert(manifest.path);
     for (const Snapshot& snapshot : access_.metadata().snapshots) {
       if (snapshot.timestamp_ms < writer.timestamp_ms) continue;
-      const Result<iceberg::ManifestList> list = iceberg::ReadManifestsOf(*access_.storage, snapshot);
+      const Result<iceberg::ManifestList> list =
+          iceberg::ReadManifestsOf(*access_.storage, snapshot);
       if (!list.ok()) continue;
       for (const ManifestFile& manifest : list->manifests) {
         if (IsAlike(manifest) && manifest.existing.files > 0 && tried.insert(manifest.path).second)
@@ -134,7 +137,8 @@ Result<ManifestSearch> SearchManifest(const TableAccess& access, Progress& progr
     const auto command = access.storage->RestoreCommand(lost.path);
     if (command.ok() && *command) return ManifestSearch{*command};
   }
-  Result<std::optional<std::vector<Salvage>>> salvage = Salvager(access, progress, list, lost).Run();
+  Result<std::optional<std::vector<Salvage>>> salvage =
+      Salvager(access, progress, list, lost).Run();
   // Where more is lost, there is no proof. But a source that gave no answer may yet hold one.
   if (IsLoss(salvage.status())) return ManifestSearch();
   CAULK_TRY(salvage);

@@ -131,8 +131,9 @@ Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
     CAULK_ASSIGN(const bool is_proven, folder.Owns(path, *earlier));
     if (!is_proven && search.earlier) continue;
     const iceberg::Snapshot* head = earlier->Head("main");
-    CAULK_ASSIGN(const std::optional<iceberg::ManifestList> list,
-                 head ? ReadWhole(storage, progress, *head) : std::optional(iceberg::ManifestList()));
+    CAULK_ASSIGN(
+        const std::optional<iceberg::ManifestList> list,
+        head ? ReadWhole(storage, progress, *head) : std::optional(iceberg::ManifestList()));
     if (!list) continue;
     search.earlier = {path, earlier->uuid, ListedRows(list->manifests), is_proven};
     if (is_proven) break;

@@ -38,7 +38,7 @@ const PuffinBlob* VectorReader::FindBlob(const iceberg::ContentFile& file) const
 }
 
 Result<VectorState> VectorReader::Decode(std::string_view path, const FileTail* tail,
-                                           int64_t offset, int64_t length, DeletionVector& out) {
+                                         int64_t offset, int64_t length, DeletionVector& out) {
   if (offset < 0 || length <= 0 || (tail != nullptr && length > tail->info.size_bytes - offset))
     return VectorState::kBadFraming;
   if (length > formats::kMaxBlockBytes)
@@ -59,13 +59,15 @@ Result<DeletionVector> VectorReader::Read(const iceberg::ContentFile& file) {
   return vector;
 }
 
-Result<VectorEvidence> VectorReader::Examine(const iceberg::ContentFile& file, const FileTail& tail) {
+Result<VectorEvidence> VectorReader::Examine(const iceberg::ContentFile& file,
+                                             const FileTail& tail) {
   CAULK_TRY(LoadFooter(file.path, tail));
   const PuffinBlob* blob = FindBlob(file);
   VectorEvidence vector{.is_in_footer = blob != nullptr,
                         .offset = blob ? blob->offset : file.content_offset.value_or(-1),
                         .length = blob ? blob->length : file.content_size_bytes.value_or(0)};
-  CAULK_ASSIGN(vector.state, Decode(file.path, &tail, vector.offset, vector.length, vector.positions));
+  CAULK_ASSIGN(vector.state,
+               Decode(file.path, &tail, vector.offset, vector.length, vector.positions));
   if (file.key_metadata && !DeletionVector::IsProven(vector.state))
     return Fail(ErrorKind::kUnavailable, "it is encrypted");
   return vector;

@@ -170,8 +170,9 @@ Edits Difference(const ContentFile& from, const ContentFile& to) {
     for (const int32_t id : ids) compare(field, id);
   };
   for (const EntryField field :
-       {EntryField::kFileSize, EntryField::kRecordCount, EntryField::kSplitOffsets, EntryField::kPartition,
-        EntryField::kReferencedDataFile, EntryField::kContentOffset, EntryField::kContentSize, EntryField::kFirstRowId}) {
+       {EntryField::kFileSize, EntryField::kRecordCount, EntryField::kSplitOffsets,
+        EntryField::kPartition, EntryField::kReferencedDataFile, EntryField::kContentOffset,
+        EntryField::kContentSize, EntryField::kFirstRowId}) {
     compare(field, 0);
   }
   compare_map(EntryField::kColumnSize, &ContentFile::column_sizes);

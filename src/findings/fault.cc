@@ -61,7 +61,8 @@ Fix Fix::Drop(const iceberg::ContentFile& file, std::string_view remark) {
                          Plural(rows, "key"));
   }
   // Where another entry of a data file stays, its deletes are those that count from then on.
-  const Effect deletes = file.content == iceberg::Content::kData ? Effect::kAttach : Effect::kDetach;
+  const Effect deletes =
+      file.content == iceberg::Content::kData ? Effect::kAttach : Effect::kDetach;
   return Unsafe({DropEntry(file)}, Effect::kDrop | deletes, rows, cost.append(remark));
 }
 

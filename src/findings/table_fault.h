@@ -21,15 +21,15 @@ struct Remedy {
   /// Saved plans hold these numbers.
   enum Action : int {
     kNone = 0,
-    kCommit = 1,    ///< Any commit mends it.
-    kRelist = 2,    ///< The manifest's list record gets the true value.
-    kRewrite = 3,   ///< The manifest is written again.
-    kRenumber = 4,  ///< Its files that start within the row ids get new ones.
-    kDrop = 5,      ///< It leaves the list.
-    kRebuild = 6,   ///< It is made again from `salvage`.
-    kUseList = 7,   ///< `source` proves the lost list's contents; the check went on with them.
-    kRollBack = 8,  ///< The branch goes back to the snapshot whose list is `source`.
-    kRepoint = 9,   ///< The metadata file `source` becomes the current one.
+    kCommit = 1,     ///< Any commit mends it.
+    kRelist = 2,     ///< The manifest's list record gets the true value.
+    kRewrite = 3,    ///< The manifest is written again.
+    kRenumber = 4,   ///< Its files that start within the row ids get new ones.
+    kDrop = 5,       ///< It leaves the list.
+    kRebuild = 6,    ///< It is made again from `salvage`.
+    kUseList = 7,    ///< `source` proves the lost list's contents; the check went on with them.
+    kRollBack = 8,   ///< The branch goes back to the snapshot whose list is `source`.
+    kRepoint = 9,    ///< The metadata file `source` becomes the current one.
     kWriteOff = 10,  ///< Counts and totals cease to tell of files that nothing lists.
   };
 

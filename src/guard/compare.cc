@@ -256,7 +256,8 @@ class Comparer {
     for (const ManifestFile* manifest : lost_) {
       if (manifest->holds_deletes) continue;
       // A list without counts does not make a manifest empty.
-      files += manifest->added.files ? std::clamp<int64_t>(manifest->live_files(), 0, INT32_MAX) : 1;
+      files +=
+          manifest->added.files ? std::clamp<int64_t>(manifest->live_files(), 0, INT32_MAX) : 1;
     }
     return files;
   }
@@ -266,7 +267,8 @@ class Comparer {
     d.rows_come_or_change |= c_.premises.written_off_delete_files > 0;
     for (const ManifestFile* manifest : lost_) {
       (manifest->holds_deletes ? d.rows_come_or_change : d.rows_leave) = true;
-      if (!manifest->holds_deletes) rows = WrappingAdd(rows, std::max<int64_t>(manifest->live_rows(), 0));
+      if (!manifest->holds_deletes)
+        rows = WrappingAdd(rows, std::max<int64_t>(manifest->live_rows(), 0));
     }
     d.row_change = static_cast<int64_t>(Int128{d.row_change} - rows);
     d.rows_at_stake = WrappingAdd(d.rows_at_stake, rows);

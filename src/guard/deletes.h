@@ -10,8 +10,8 @@
 
 namespace caulk::guard {
 
-/// A delete file that applies. Java matches a delete that names its one data file by the path alone,
-/// and other readers by the partition too, so each way of matching is an item of its own.
+/// A delete file that applies. Java matches a delete that names its one data file by the path
+/// alone, and other readers by the partition too, so each way of matching is an item of its own.
 struct Applied {
   uint64_t key = 0;
   uint64_t vector = 0;  ///< Where it is stored, if it is a vector.

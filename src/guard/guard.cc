@@ -27,7 +27,8 @@ Result<std::vector<ManifestFile>> ListOfParent(Storage& storage, const Snapshot&
   for (const ManifestFile& manifest : *premises.list) standing_in.insert(manifest.path);
   for (const ManifestFile& manifest : stored->manifests) {
     if (!standing_in.contains(manifest.path))
-      return Refuse(fmt::format("{} lists {}, which would be lost", parent.manifest_list, manifest.path));
+      return Refuse(
+          fmt::format("{} lists {}, which would be lost", parent.manifest_list, manifest.path));
   }
   return *premises.list;
 }
@@ -53,24 +54,24 @@ Result<Clearance> Guard::Enforce(const iceberg::TableModel& table, const Declara
   CAULK_ASSIGN(const std::vector<ManifestFile> before,
                ListOfParent(storage_, *parent, declared.premises));
   CAULK_ASSIGN(const iceberg::ManifestList after, iceberg::ReadManifestsOf(storage_, snapshot));
-  CAULK_ASSIGN(Difference stored,
-               Compare({.table = table,
-                        .storage = storage_,
-                        .progress = progress_,
-                        .threads = threads_,
-                        .before = before,
-                        .after = after.manifests,
-                        .premises = declared.premises,
-                        .needs_permits = false,
-                        .earlier = enforced_ ? &*enforced_ : nullptr}));
+  CAULK_ASSIGN(Difference stored, Compare({.table = table,
+                                           .storage = storage_,
+                                           .progress = progress_,
+                                           .threads = threads_,
+                                           .before = before,
+                                           .after = after.manifests,
+                                           .premises = declared.premises,
+                                           .needs_permits = false,
+                                           .earlier = enforced_ ? &*enforced_ : nullptr}));
   CAULK_TRY(ObjectToRevivals(table, parent->id, stored));
   CAULK_TRY(Refusal(stored));
   const Difference& meant = declared.difference;
   if (stored.digest != meant.digest || stored.row_change != meant.row_change) {
-    return Refuse(fmt::format(
-        "the files as written do not do what the plan says. They change {} and {}, and it {} and {}",
-        Plural(stored.paths, "path"), Plural(stored.row_change, "row"), WithCommas(meant.paths),
-        WithCommas(meant.row_change)));
+    return Refuse(
+        fmt::format("the files as written do not do what the plan says. They change {} and {}, and "
+                    "it {} and {}",
+                    Plural(stored.paths, "path"), Plural(stored.row_change, "row"),
+                    WithCommas(meant.paths), WithCommas(meant.row_change)));
   }
   enforced_ = std::move(stored);
   return Clearance(std::move(snapshot));
@@ -119,7 +120,8 @@ Status Guard::ObjectToRevivals(const iceberg::TableModel& table, int64_t parent_
 Status Refusal(const Difference& difference) {
   if (difference.objections.empty()) return {};
   const Objection& first = difference.objections[0];
-  return Refuse(first.path.empty() ? first.reason : fmt::format("{}: {}", first.path, first.reason));
+  return Refuse(first.path.empty() ? first.reason
+                                   : fmt::format("{}: {}", first.path, first.reason));
 }
 
 }  // namespace caulk::guard

@@ -5,7 +5,8 @@
 // ids and sequence numbers, and the deletes that apply.
 //
 //   Declare  compares the old list with the entries as edited. Each difference needs a permit.
-//   Enforce  compares the real parent with the files as stored. Only the declared difference clears.
+//   Enforce  compares the real parent with the files as stored. Only the declared difference
+//   clears.
 //
 // It cannot judge statistics, or what a delete file's rows say.
 
@@ -52,7 +53,7 @@ struct Premises {
   /// The parent's own list is lost or lacks manifests, and this is what it should hold.
   std::optional<std::vector<iceberg::ManifestFile>> list;
   std::map<std::string, LostManifest, std::less<>> lost;  ///< By path.
-  int64_t written_off_data_files = 0;  ///< These are not listed even now.
+  int64_t written_off_data_files = 0;                     ///< These are not listed even now.
   int64_t written_off_delete_files = 0;
   int64_t written_off_rows = 0;
   bool files_are_named = false;  ///< The user has named all that goes, so any amount may.
@@ -107,7 +108,7 @@ class Guard {
   Storage& storage_;
   Progress& progress_;
   int threads_;
-  std::optional<Difference> enforced_;    ///< Of the last attempt.
+  std::optional<Difference> enforced_;   ///< Of the last attempt.
   std::set<int64_t> cleared_ancestors_;  ///< They mark no file that comes back as DELETED.
 };
 

@@ -46,8 +46,8 @@ void PathJudge::Judge(std::span<const Tuple> path) {
   if (Has(permits_.any, Effect::kPrune)) {
     prunes_data_ |= is_data;
     if (!is_data || all_deletes_.ReachesByEquality(copies_[0]))
-      (Has(permits_.any, Effect::kDetach) ? difference.rows_come_or_change : difference.rows_leave) =
-          true;
+      (Has(permits_.any, Effect::kDetach) ? difference.rows_come_or_change
+                                          : difference.rows_leave) = true;
   }
   if (is_data) {
     if (options_.sees_surroundings) JudgeDeletes();
@@ -95,7 +95,8 @@ void PathJudge::Cancel(std::span<const Tuple> path) {
     }
     const Side other = tuple.side == Side::kBefore ? Side::kAfter : Side::kBefore;
     auto twin = copies_.rbegin();
-    while (twin != copies_.rend() && twin->Fields() == tuple.Fields() && twin->side != other) ++twin;
+    while (twin != copies_.rend() && twin->Fields() == tuple.Fields() && twin->side != other)
+      ++twin;
     if (tuple.side != Side::kBoth && twin != copies_.rend() && twin->Fields() == tuple.Fields()) {
       twin->side = Side::kBoth;
     } else {
@@ -188,10 +189,11 @@ void PathJudge::JudgeDropped(const Tuple& before) {
   const auto stays = [](const Tuple& t) { return t.side != Side::kBefore; };
   if (std::ranges::none_of(copies_, stays))
     return Require(false, "it would be dropped as a duplicate, but no other entry of it stays");
-  Require(Has(permits_.any, Effect::kMove) || std::ranges::any_of(copies_, [&](const Tuple& t) {
-            return stays(t) && t.partition == before.partition;
-          }),
-          "the duplicate that stays is in another partition than the one that goes");
+  Require(
+      Has(permits_.any, Effect::kMove) ||
+          std::ranges::any_of(
+              copies_, [&](const Tuple& t) { return stays(t) && t.partition == before.partition; }),
+      "the duplicate that stays is in another partition than the one that goes");
 }
 
 void PathJudge::JudgeDeletes() {
@@ -240,13 +242,15 @@ void PathJudge::JudgeLost(const Applied& deletes) {
   }
   difference.rows_come_or_change = difference.revives_rows = true;
   if (detaches || Has(permits_.unsafe, Effect::kDetach)) return;
-  if (changed == nullptr) return Require(false, "it would lose a delete, and deleted rows would show");
+  if (changed == nullptr)
+    return Require(false, "it would lose a delete, and deleted rows would show");
   Require(false, "it would cease to apply to a live data file, and deleted rows would show",
           deletes.key);
 }
 
 void PathJudge::Require(bool permitted, const char* reason, uint64_t key) {
-  if (permitted || !options_.needs_permits || difference.objections.size() == kMaxObjections) return;
+  if (permitted || !options_.needs_permits || difference.objections.size() == kMaxObjections)
+    return;
   difference.objections.push_back({key != 0 ? key : copies_[0].key, reason});
 }
 

@@ -50,15 +50,16 @@ Tuple Tuple::Of(const iceberg::TableModel& table, const iceberg::ManifestEntry& 
                 std::optional<int64_t> first_row_id, Side side) {
   const ContentFile& file = entry.file;
   const iceberg::BoundSpec* spec = table.FindSpec(file.spec_id);
-  Tuple tuple{.key = PathKey(file),
-              .file = Hash(file.path, file.IsDeletionVector() ? file.content_offset.value_or(0) : 0),
-              .partition = static_cast<uint64_t>(file.spec_id),
-              .rows = file.record_count,
-              .sequence_number = entry.sequence_number.value_or(kNoNumber),
-              .file_sequence_number = entry.file_sequence_number.value_or(kNoNumber),
-              .first_row_id = first_row_id.value_or(kNoNumber),
-              .kind = KindOf(file, spec),
-              .side = side};
+  Tuple tuple{
+      .key = PathKey(file),
+      .file = Hash(file.path, file.IsDeletionVector() ? file.content_offset.value_or(0) : 0),
+      .partition = static_cast<uint64_t>(file.spec_id),
+      .rows = file.record_count,
+      .sequence_number = entry.sequence_number.value_or(kNoNumber),
+      .file_sequence_number = entry.file_sequence_number.value_or(kNoNumber),
+      .first_row_id = first_row_id.value_or(kNoNumber),
+      .kind = KindOf(file, spec),
+      .side = side};
   for (size_t i = 0; i < file.partition.size(); ++i) {
     const uint64_t value = HashValue(file.partition[i]);
     tuple.partition = Mix({tuple.partition, value});

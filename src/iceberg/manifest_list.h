@@ -25,6 +25,7 @@ Result<ManifestList> ReadManifestsOf(Storage& storage, const Snapshot& snapshot)
 
 /// Writes `snapshot.manifest_list`, and fails unless it reads back as `manifests`.
 Status WriteManifestList(Storage& storage, const Snapshot& snapshot, int format_version,
-                         const std::vector<ManifestFile>& manifests, WriteMode mode = WriteMode::kCreate);
+                         const std::vector<ManifestFile>& manifests,
+                         WriteMode mode = WriteMode::kCreate);
 
 }  // namespace caulk::iceberg

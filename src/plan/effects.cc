@@ -40,7 +40,8 @@ Effect EffectOfEdit(Content content, const findings::Edit& edit) {
 }
 
 Effect EffectOfDropping(const findings::EntryRecord& record, const Finding& finding) {
-  if (finding.kind == FindingKind::kDeletionVectorDuplicate) return Effect::kDrop | Effect::kRelocate;
+  if (finding.kind == FindingKind::kDeletionVectorDuplicate)
+    return Effect::kDrop | Effect::kRelocate;
   if (finding.kind == FindingKind::kDeleteDangling) return Effect::kDrop | Effect::kRescope;
   if (finding.fix == FixSafety::kUnsafe) return Effect::kDrop | Effect::kDetach;
   const bool is_misplaced = std::ranges::any_of(record.faults, [](const findings::Fault& fault) {
@@ -66,7 +67,8 @@ Effect EffectOf(const findings::EntryRecord& record, const findings::Fault& faul
 Effect EffectOfUndoing(Content content, const findings::Edits& edits) {
   Effect effect = Effect::kAttach | Effect::kDetach;
   for (const findings::Edit& edit : edits) {
-    if (edit.field == EntryField::kEntry) effect |= Effect::kDrop | Effect::kRelocate | Effect::kRecount;
+    if (edit.field == EntryField::kEntry)
+      effect |= Effect::kDrop | Effect::kRelocate | Effect::kRecount;
     // What matters is the value that comes back.
     effect |= EffectOfEdit(content, {edit.field, edit.field_id, edit.after, edit.before});
   }

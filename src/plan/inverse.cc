@@ -28,10 +28,10 @@ class Inverter {
   Inverter(const Workshop& workshop, int64_t snapshot_id, std::vector<ManifestFile> before,
            std::vector<ManifestFile> after)
       : storage_(*workshop.access.storage),
-runtime_(workshop.runtime),
+        runtime_(workshop.runtime),
         before_(std::move(before)),
         inverse_{{.snapshot_id = snapshot_id,
-.parent_id = snapshot_id,
+                  .parent_id = snapshot_id,
                   .manifests = std::move(after),
                   .selection = {.notes = true, .unsafe = true}}} {}
 
@@ -72,15 +72,17 @@ runtime_(workshop.runtime),
     }
     if (old == now) return;
     ++inverse_.fixes;
-    inverse_.revision.changes.push_back(
-        {.position = position, .relisted = std::move(old), .manifest_fixes = {{FindingKind{}, Severity::kNote}}});
+    inverse_.revision.changes.push_back({.position = position,
+                                         .relisted = std::move(old),
+                                         .manifest_fixes = {{FindingKind{}, Severity::kNote}}});
   }
 
   Status Index(uint32_t manifest) {
-    return ForEachResolved(storage_, *runtime_.progress, before_[manifest], reader_, [&](const ManifestEntry& entry) {
-      places_.emplace(HashOf(entry), Place{manifest, entry.position, entry.file.first_row_id});
-      return Status::Ok();
-    });
+    return ForEachResolved(
+        storage_, *runtime_.progress, before_[manifest], reader_, [&](const ManifestEntry& entry) {
+          places_.emplace(HashOf(entry), Place{manifest, entry.position, entry.file.first_row_id});
+          return Status::Ok();
+        });
   }
 
   /// The edits that make `entry` its old self, or nothing if it had none.
@@ -89,9 +91,9 @@ runtime_(workshop.runtime),
     auto best = end;
     findings::Edits edits;
     for (auto place = first; place != end; ++place) {
-      CAULK_ASSIGN(const ManifestEntry* old,
-                   old_reader_.Fetch(storage_, before_[place->second.manifest],
-                                     place->second.position));
+      CAULK_ASSIGN(
+          const ManifestEntry* old,
+          old_reader_.Fetch(storage_, before_[place->second.manifest], place->second.position));
       if (EntryKey::Of(*old) != EntryKey::Of(entry)) continue;
       iceberg::ContentFile file = old->file;
       // Ids that the repair gave to rows without any are theirs for good.
@@ -169,9 +171,12 @@ runtime_(workshop.runtime),
 
 Result<Inverse> Invert(const iceberg::Snapshot& repair, const iceberg::Snapshot& parent,
                        const Workshop& workshop) {
-  CAULK_ASSIGN(iceberg::ManifestList before, iceberg::ReadManifestsOf(*workshop.access.storage, parent));
-  CAULK_ASSIGN(iceberg::ManifestList after, iceberg::ReadManifestsOf(*workshop.access.storage, repair));
-  return Inverter(workshop, repair.id, std::move(before.manifests), std::move(after.manifests)).Run();
+  CAULK_ASSIGN(iceberg::ManifestList before,
+               iceberg::ReadManifestsOf(*workshop.access.storage, parent));
+  CAULK_ASSIGN(iceberg::ManifestList after,
+               iceberg::ReadManifestsOf(*workshop.access.storage, repair));
+  return Inverter(workshop, repair.id, std::move(before.manifests), std::move(after.manifests))
+      .Run();
 }
 
 }  // namespace caulk::plan

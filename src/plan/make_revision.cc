@@ -68,11 +68,13 @@ class RevisionMaker {
   /// that they removed, which are live again.
   Status GoBack(const TableFault& fault) {
     const iceberg::TableMetadata& table = check_.access.metadata();
-    const std::vector<const Snapshot*> line = table.Ancestry(table.FindSnapshot(revision_.snapshot_id));
+    const std::vector<const Snapshot*> line =
+        table.Ancestry(table.FindSnapshot(revision_.snapshot_id));
     const auto older = std::ranges::find(line, fault.remedy.source, &Snapshot::manifest_list);
     if (older == line.end() || older == line.begin())
       return Fail(ErrorKind::kStalePlan, "the snapshot to go back to has expired");
-    CAULK_ASSIGN(iceberg::ManifestList list, iceberg::ReadManifestsOf(*check_.access.storage, **older));
+    CAULK_ASSIGN(iceberg::ManifestList list,
+                 iceberg::ReadManifestsOf(*check_.access.storage, **older));
     if (list.has_unknown_fields) {
       return Fail(ErrorKind::kUnsupported, "{} has fields that caulk cannot carry over",
                   fault.remedy.source);
@@ -83,7 +85,8 @@ class RevisionMaker {
     const int64_t at_stake = fault.finding.rows_at_stake;
     const std::optional<int64_t> rows = ParseInt(line[0]->Summary("total-records"));
     revision_.unlisted = {
-        rows ? static_cast<int64_t>(Int128{evidence::ListedRows(list.manifests)} - *rows) : -at_stake,
+        rows ? static_cast<int64_t>(Int128{evidence::ListedRows(list.manifests)} - *rows)
+             : -at_stake,
         at_stake, only_appends, !only_appends};
     revision_.parent_id = (*older)->id;
     revision_.manifests = std::move(list.manifests);

@@ -7,8 +7,8 @@
 namespace caulk::plan {
 namespace {
 
-using findings::EntryRecord;
 using findings::EntryField;
+using findings::EntryRecord;
 using iceberg::ContentFile;
 using iceberg::Effect;
 using iceberg::ManifestEntry;
@@ -73,14 +73,16 @@ class Mending {
       if (source.only && !std::ranges::binary_search(*source.only, entry.position)) return {};
       ++live_files;
       CAULK_TRY(MakeExisting(entry, source.manifest));
-      if (source.comes_back) Permit(entry.file, Effect::kAdd | Effect::kAttach | Effect::kDetach, false);
+      if (source.comes_back)
+        Permit(entry.file, Effect::kAdd | Effect::kAttach | Effect::kDetach, false);
       for (const auto& [first, end] : source.renumber) {
         if (entry.file.first_row_id < first || entry.file.first_row_id >= end) continue;
         entry.file.first_row_id.reset();
         Permit(entry.file, Effect::kRenumber, false);
       }
       CAULK_ASSIGN(const EntryRecord* record, fixes.Peek());
-      if (record == nullptr || record->ref.position != entry.position) return visit_({entry, layout});
+      if (record == nullptr || record->ref.position != entry.position)
+        return visit_({entry, layout});
       if (record->key != findings::EntryKey::Of(entry)) return Changed(source.manifest);
       for (const findings::Fault& fault : record->faults) {
         if (!selection_.Takes(fault.finding)) continue;
@@ -94,7 +96,8 @@ class Mending {
     CAULK_TRY(ForEachResolved(*mender_.access.storage, mender_.progress, source.manifest,
                               mender_.reader, carry));
     CAULK_ASSIGN(const EntryRecord* left_over, fixes.Peek());
-    return left_over == nullptr && live_files == source.live_files ? Status() : Changed(source.manifest);
+    return left_over == nullptr && live_files == source.live_files ? Status()
+                                                                   : Changed(source.manifest);
   }
 
  private:
@@ -103,7 +106,8 @@ class Mending {
       mender_.permits->Permit(file, effect, is_safe);
   }
 
-  Status Mend(ManifestEntry& entry, const EntryRecord& record, const iceberg::ManifestReader* layout) {
+  Status Mend(ManifestEntry& entry, const EntryRecord& record,
+              const iceberg::ManifestReader* layout) {
     ContentFile& file = entry.file;
     const findings::Edit* new_vector = nullptr;
     for (const findings::Fault& fault : record.faults) {
@@ -121,22 +125,22 @@ class Mending {
     }
     if (new_vector == nullptr) return visit_({entry, layout});
 
-  formats::DeletionVector vector;
-  if (formats::DeletionVector::Decode(new_vector->after.value_or(""), vector) !=
-          formats::VectorState::kSound ||
-      !file.referenced_data_file) {
-    return Corrupt("the new vector for {} does not decode", file.path);
+    formats::DeletionVector vector;
+    if (formats::DeletionVector::Decode(new_vector->after.value_or(""), vector) !=
+            formats::VectorState::kSound ||
+        !file.referenced_data_file) {
+      return Corrupt("the new vector for {} does not decode", file.path);
+    }
+    const formats::PuffinFile puffin = formats::WritePuffinFile(vector, *file.referenced_data_file);
+    const std::string path = fmt::format("{}-{}.puffin", mender_.vector_prefix, vectors_++);
+    file.path = path;
+    file.size_bytes = std::ssize(puffin.bytes);
+    file.record_count = vector.cardinality();
+    file.content_offset = puffin.blob_offset;
+    file.content_size_bytes = puffin.blob_length;
+    file.split_offsets = {};
+    return visit_({entry, layout, puffin.bytes});
   }
-  const formats::PuffinFile puffin = formats::WritePuffinFile(vector, *file.referenced_data_file);
-  const std::string path = fmt::format("{}-{}.puffin", mender_.vector_prefix, vectors_++);
-  file.path = path;
-  file.size_bytes = std::ssize(puffin.bytes);
-  file.record_count = vector.cardinality();
-  file.content_offset = puffin.blob_offset;
-  file.content_size_bytes = puffin.blob_length;
-  file.split_offsets = {};
-  return visit_({entry, layout, puffin.bytes});
-}
 
   const Mender& mender_;
   const findings::Selection& selection_;

@@ -108,7 +108,8 @@ Status CheckRewritable(const SnapshotCheck& check, const std::vector<bool>& repl
 
 std::string HeldBack(int64_t lost, int64_t of, std::string_view noun) {
   return fmt::format(
-      "{} of {} are lost, so none is given up: a wrong prefix, endpoint or credential is the likelier "
+      "{} of {} are lost, so none is given up: a wrong prefix, endpoint or credential is the "
+      "likelier "
       "cause. If they really are lost, name them, or their manifest or list, with --file",
       WithCommas(lost), Plural(of, noun));
 }
@@ -153,9 +154,9 @@ Result<Plan> MakePlan(const std::shared_ptr<SnapshotCheck>& check, const Selecti
   CAULK_ASSIGN(plan.tally, TallyEntries(*check, wanted));
   if (obstacle != nullptr) {
     const Finding& finding = obstacle->finding;
-    if (!plan.tally.fixes.empty() || std::ranges::any_of(check->faults, [&](const TableFault& fault) {
-          return wanted.Takes(fault.finding);
-        })) {
+    if (!plan.tally.fixes.empty() ||
+        std::ranges::any_of(check->faults,
+                            [&](const TableFault& fault) { return wanted.Takes(fault.finding); })) {
       plan.warnings.push_back(fmt::format("every fix is held back until this is settled: {} of {}",
                                           Describe(finding.kind).name,
                                           finding.file.empty() ? finding.manifest : finding.file));
@@ -177,12 +178,14 @@ Result<Proposed> Propose(const std::shared_ptr<SnapshotCheck>& check, Selection 
   while (true) {
     CAULK_ASSIGN(Plan plan, MakePlan(check, wanted));
     plan.warnings.insert(plan.warnings.begin(), warnings.begin(), warnings.end());
-    if (plan.fixes() == 0 || plan.Find(Remedy::kRepoint) != nullptr) return Proposed{std::move(plan)};
+    if (plan.fixes() == 0 || plan.Find(Remedy::kRepoint) != nullptr)
+      return Proposed{std::move(plan)};
     CAULK_ASSIGN(Revision revision, MakeRevision(plan));
     CAULK_ASSIGN(Draft draft, Declare(std::move(revision), workshop));
     const guard::Difference& difference = draft.declaration.difference;
     const std::set<FindingKind>& losing = plan.tally.losing_files;
-    if (!difference.is_mass_loss || losing.empty()) return Proposed{std::move(plan), std::move(draft)};
+    if (!difference.is_mass_loss || losing.empty())
+      return Proposed{std::move(plan), std::move(draft)};
     wanted.refused.insert(wanted.refused.end(), losing.begin(), losing.end());
     warnings.push_back(HeldBack(
         difference.data_files_leaving,
@@ -203,6 +206,5 @@ Result<const iceberg::BoundSpec*> WritableSpec(const iceberg::TableModel& table,
   }
   return spec;
 }
-
 
 }  // namespace caulk::plan

@@ -28,7 +28,8 @@ Result<SnapshotCheck> CheckAgain(const Approvals& approvals, const scan::Runtime
                                  const Head& head, const SnapshotCheck& first) {
   scan::CheckRequest request{first.scope, runtime.progress, runtime.threads};
   std::vector<uint64_t>& paths = request.scope.only_paths.emplace();
-  for (const auto& [key, approved] : approvals) paths.push_back(findings::Scope::HashPath(key.path));
+  for (const auto& [key, approved] : approvals)
+    paths.push_back(findings::Scope::HashPath(key.path));
   std::ranges::sort(paths);
   request.scope.opens_deletes = true;
   return scan::CheckSnapshot(head.handle, head.table, &head.snapshot, request);

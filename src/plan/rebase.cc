@@ -124,8 +124,9 @@ class Rebaser {
     }));
     if (stays) {
       to_search_[*place] = true;
-      searched_again_[*place] = {.recipe = {Source{.renumber = std::move(change.recipe.own->renumber)}},
-                                 .manifest_fixes = std::move(change.manifest_fixes)};
+      searched_again_[*place] = {
+          .recipe = {Source{.renumber = std::move(change.recipe.own->renumber)}},
+          .manifest_fixes = std::move(change.manifest_fixes)};
       return {};
     }
     const bool is_mended = place && change.relisted == now()[*place];
@@ -163,8 +164,8 @@ class Rebaser {
       if (revision_.selection.TakesAny(*record)) sink.Add(*record);
       return Status::Ok();
     };
-    CAULK_TRY(ForEachResolved(*workshop_.access.storage, *workshop_.runtime.progress, source.manifest,
-                              reader_, search));
+    CAULK_TRY(ForEachResolved(*workshop_.access.storage, *workshop_.runtime.progress,
+                              source.manifest, reader_, search));
     CAULK_ASSIGN(checkpoint::Receipt fixes, sink.Finish());
     if (fixes.rows == 0 && change.manifest_fixes.empty()) return {};
     if (!was_checked && source.live_files < source.manifest.live_files() &&

@@ -14,8 +14,9 @@ struct Head {
 };
 
 /// The draft for `head`. Without `may_follow`, a manifest under repair that is no longer listed is
-/// kConflict; with it, its fixes follow their entries. A repair's fixes that would now do other than
-/// `approved`, which may be null, are withdrawn. Objections that are left are in the declaration.
+/// kConflict; with it, its fixes follow their entries. A repair's fixes that would now do other
+/// than `approved`, which may be null, are withdrawn. Objections that are left are in the
+/// declaration.
 Result<Draft> Rebase(const Revision& revision, const guard::Declaration* approved,
                      const Workshop& workshop, const Head& head, bool may_follow);
 

@@ -33,8 +33,13 @@ Result<Draft> Declare(Revision revision, const Workshop& workshop,
     if (change.position) kept[*change.position] = change.relisted ? &*change.relisted : nullptr;
     if (change.relisted) continue;
     proposal.edited.emplace_back([&](iceberg::ManifestReader& reader, guard::EntrySink& sink) {
-      const Mender mender{workshop.access, workshop.runtime.blocks, *workshop.runtime.progress, reader,
-                          revision.selection, "a new vector", &sink};
+      const Mender mender{workshop.access,
+                          workshop.runtime.blocks,
+                          *workshop.runtime.progress,
+                          reader,
+                          revision.selection,
+                          "a new vector",
+                          &sink};
       return mender.Run(change.recipe, [&](const MendedEntry& mended) {
         sink.Add(mended.entry);
         return Status::Ok();

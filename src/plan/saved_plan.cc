@@ -97,7 +97,8 @@ Status CheckRecord(const findings::EntryRecord& record, const PlanHeader& header
     return Corrupt("a record names no manifest");
   for (const findings::Fault& fault : record.faults) {
     if (!IsKnown(fault.finding) || std::ranges::any_of(fault.edits, [](const findings::Edit& edit) {
-          return static_cast<unsigned>(edit.field) > static_cast<unsigned>(findings::EntryField::kEntry);
+          return static_cast<unsigned>(edit.field) >
+                 static_cast<unsigned>(findings::EntryField::kEntry);
         })) {
       return Fail(ErrorKind::kUnsupported, "the plan holds a finding of a later release of caulk");
     }
@@ -113,14 +114,16 @@ bool IsCoherent(const PlanHeader& header, size_t partitions) {
     return IsKnown(fault.finding) && action >= Remedy::kNone && action <= Remedy::kWriteOff &&
            fault.manifest < std::ssize(header.manifests) &&
            fault.manifest >= (needs_manifest ? 0 : -1) &&
-           std::ranges::all_of(fault.remedy.salvage, [&](const findings::Salvage& salvage) {
-             return salvage.checked_as < header.manifests.size();
-           });
+           std::ranges::all_of(
+               fault.remedy.salvage,
+               [&](const findings::Salvage& salvage) {
+                 return salvage.checked_as < header.manifests.size();
+               });
   };
   return header.contents.size() == header.manifests.size() && header.units.size() == partitions &&
-         header.stand_ins <= header.manifests.size() &&
-         header.unit_count >= 0 && header.unit_count <= kMaxUnits &&
-         header.scope.depth >= Depth::kMetadata && header.scope.depth <= Depth::kData &&
+         header.stand_ins <= header.manifests.size() && header.unit_count >= 0 &&
+         header.unit_count <= kMaxUnits && header.scope.depth >= Depth::kMetadata &&
+         header.scope.depth <= Depth::kData &&
          std::ranges::all_of(header.units,
                              [&](uint32_t unit) { return unit < header.unit_count; }) &&
          std::ranges::all_of(header.faults, fault_fits);
@@ -152,8 +155,9 @@ Result<SavedPlan> ReadPlan(const std::shared_ptr<Storage>& storage, std::string_
     CAULK_ASSIGN(seal.partitions[i],
                  checkpoint::Restore(seal.partitions[i], stores, plan.blocks.outputs[0]));
     plan.records[plan.header.units[i]] = seal.partitions[i];
-    CAULK_TRY(findings::ForEachRecord(seal.partitions[i], plan.blocks,
-                                      [&](auto& record) { return CheckRecord(record, plan.header); }));
+    CAULK_TRY(findings::ForEachRecord(seal.partitions[i], plan.blocks, [&](auto& record) {
+      return CheckRecord(record, plan.header);
+    }));
   }
   CAULK_ASSIGN(plan.digest, checkpoint::Reader(std::move(seal), plan.blocks.stores).Digest());
   CAULK_ASSIGN(const std::string text,
@@ -188,7 +192,8 @@ Result<PlanFolder> PlanFolder::Open(std::string_view path, const TableOptions& o
   return PlanFolder(std::string(storage::WithoutFinalSlash(path)), std::move(storage));
 }
 
-Status PlanFolder::Resume(const catalog::TableHandle& handle, const iceberg::TableMetadata& table, std::string_view branch, scan::CheckRequest& request,
+Status PlanFolder::Resume(const catalog::TableHandle& handle, const iceberg::TableMetadata& table,
+                          std::string_view branch, scan::CheckRequest& request,
                           const iceberg::Snapshot*& snapshot) {
   if (snapshot == nullptr) return {};
   const auto describe = [&](int64_t snapshot_id, int64_t sample_seed) {
@@ -215,9 +220,9 @@ Status PlanFolder::Resume(const catalog::TableHandle& handle, const iceberg::Tab
                          describe(snapshot->id, request.scope.sample_seed), WriteMode::kReplace);
 }
 
-Result<std::string> PlanFolder::Save(const findings::Selection& selection, scan::SnapshotCheck& check,
-                                     const catalog::TableHandle& handle, const RepairOptions& options,
-                                     std::string text) {
+Result<std::string> PlanFolder::Save(const findings::Selection& selection,
+                                     scan::SnapshotCheck& check, const catalog::TableHandle& handle,
+                                     const RepairOptions& options, std::string text) {
   PlanHeader header = MakeHeader(check, handle, options);
   header.selection = selection;
   header.text = std::move(text);
@@ -233,9 +238,9 @@ Result<std::string> PlanFolder::Save(const findings::Selection& selection, scan:
                  checkpoint::BlockWriter::Open({store}, std::ssize(copies),
                                                {.compression = checkpoint::Compression::kZstd}));
     int64_t rows = check.records[unit].rows;
-    CAULK_TRY(findings::ForEachFrame(check.records[unit], runtime.blocks, [&](std::string_view frame) {
-      return writer->Append(frame, std::exchange(rows, 0));
-    }));
+    CAULK_TRY(findings::ForEachFrame(
+        check.records[unit], runtime.blocks,
+        [&](std::string_view frame) { return writer->Append(frame, std::exchange(rows, 0)); }));
     CAULK_ASSIGN(check.records[unit], writer->Finish());
     header.units.push_back(unit);
     names.insert(copies.emplace_back(check.records[unit]).copies[0].block);

@@ -37,8 +37,8 @@ class PlanFolder {
   /// Refuses a folder that holds anything but a plan.
   static Result<PlanFolder> Open(std::string_view path, const TableOptions& options);
 
-  /// Gives the check its journal. Goes back to an interrupted run's snapshot and sample, if that run
-  /// had the same table and options; otherwise discards its work.
+  /// Gives the check its journal. Goes back to an interrupted run's snapshot and sample, if that
+  /// run had the same table and options; otherwise discards its work.
   Status Resume(const catalog::TableHandle& handle, const iceberg::TableMetadata& table,
                 std::string_view branch, scan::CheckRequest& request,
                 const iceberg::Snapshot*& snapshot);

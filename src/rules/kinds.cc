@@ -11,11 +11,25 @@ namespace caulk {
 std::span<const FindingInfo> AllFindingKinds() {
   using namespace rules;
   // In the order of FindingKind.
-  static const FindingInfo kKinds[] = {kFileSizeWrong, kRecordCountWrong, kValueCountWrong, kNullCountWrong, kNanCountWrong, kBoundExcludesData, kBoundMalformed, kSplitOffsetsWrong, kBoundLoose, kColumnSizeStale, kStatisticAbsent, kStatisticUndecided, kFileMissing, kFileUnreadable, kFileDuplicate, kFileOverwritten, kPartitionValueWrong, kFileUnchecked, kFooterWrong, kDeletionVectorDamaged, kDeletionVectorDuplicate, kDeleteMisfiled, kDeleteRowsInvalid, kDeleteDangling, kManifestMissing, kManifestUnreadable, kManifestLengthWrong, kManifestCountsWrong, kPartitionSummaryWrong, kManifestNonconforming, kManifestListMissing, kMetadataMissing, kSequenceNumberWrong, kRowIdOverlap, kSummaryTotalWrong, kManifestListIncomplete};
+  static const FindingInfo kKinds[] = {
+      kFileSizeWrong,       kRecordCountWrong,      kValueCountWrong,
+      kNullCountWrong,      kNanCountWrong,         kBoundExcludesData,
+      kBoundMalformed,      kSplitOffsetsWrong,     kBoundLoose,
+      kColumnSizeStale,     kStatisticAbsent,       kStatisticUndecided,
+      kFileMissing,         kFileUnreadable,        kFileDuplicate,
+      kFileOverwritten,     kPartitionValueWrong,   kFileUnchecked,
+      kFooterWrong,         kDeletionVectorDamaged, kDeletionVectorDuplicate,
+      kDeleteMisfiled,      kDeleteRowsInvalid,     kDeleteDangling,
+      kManifestMissing,     kManifestUnreadable,    kManifestLengthWrong,
+      kManifestCountsWrong, kPartitionSummaryWrong, kManifestNonconforming,
+      kManifestListMissing, kMetadataMissing,       kSequenceNumberWrong,
+      kRowIdOverlap,        kSummaryTotalWrong,     kManifestListIncomplete};
   return kKinds;
 }
 
-const FindingInfo& Describe(FindingKind kind) { return AllFindingKinds()[static_cast<size_t>(kind)]; }
+const FindingInfo& Describe(FindingKind kind) {
+  return AllFindingKinds()[static_cast<size_t>(kind)];
+}
 
 const FindingInfo* FindFindingKind(std::string_view name_or_code) {
   const std::span<const FindingInfo> kinds = AllFindingKinds();

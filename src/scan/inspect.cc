@@ -148,8 +148,8 @@ class Inspector::Impl {
       Item& item = items_[i];
       item.examination = {};
       item.counts = input_.Counts(ref_.manifest, batch[i].position);
-      item.selected =
-          item.counts && batch[i].is_live() && scope_.Selects(file, spec_, access_.storage_options.map_prefix);
+      item.selected = item.counts && batch[i].is_live() &&
+                      scope_.Selects(file, spec_, access_.storage_options.map_prefix);
       item.sampled = item.selected && scope_.Samples(batch[i]);
       if (!item.selected) continue;
       if (!item.sampled || scope_.depth == Depth::kMetadata) {
@@ -166,24 +166,22 @@ class Inspector::Impl {
       requested_.push_back(i);
     }
     if (lanes_.size() == 1) return ExamineFiles(batch, 0, requests_.size(), *lanes_[0]);
-    return ParallelFor(requests_.size(), static_cast<int>(lanes_.size()),
-                       [&](size_t request, int lane) {
-                         return ExamineFiles(batch, request, 1, *lanes_[lane]);
-                       });
+    return ParallelFor(
+        requests_.size(), static_cast<int>(lanes_.size()),
+        [&](size_t request, int lane) { return ExamineFiles(batch, request, 1, *lanes_[lane]); });
   }
 
-  Status ExamineFiles(std::span<ManifestEntry> batch, size_t first, size_t count,
-                      Lane& lane) {
+  Status ExamineFiles(std::span<ManifestEntry> batch, size_t first, size_t count, Lane& lane) {
     Status status;
-    access_.storage->ReadTails(std::span(requests_).subspan(first, count),
-                             [&](size_t index, const Result<FileTail>& tail) {
-                               if (!status.ok()) return;
-                               const size_t i = requested_[first + index];
-                               status = lane.Examine(batch[i].file, spec_, is_comparable_, &tail,
-                                                         items_[i].examination);
-                               if (status.ok() && runtime_.memo != nullptr)
-                                 runtime_.memo->Remember(items_[i].memo_key, items_[i].examination);
-                             });
+    access_.storage->ReadTails(
+        std::span(requests_).subspan(first, count),
+        [&](size_t index, const Result<FileTail>& tail) {
+          if (!status.ok()) return;
+          const size_t i = requested_[first + index];
+          status = lane.Examine(batch[i].file, spec_, is_comparable_, &tail, items_[i].examination);
+          if (status.ok() && runtime_.memo != nullptr)
+            runtime_.memo->Remember(items_[i].memo_key, items_[i].examination);
+        });
     return status;
   }
 
@@ -227,13 +225,14 @@ class Inspector::Impl {
         nullptr);
   }
 
-  void Emit(const Fact& fact) { facts_->AddBytes({reinterpret_cast<const char*>(&fact), sizeof fact}); }
+  void Emit(const Fact& fact) {
+    facts_->AddBytes({reinterpret_cast<const char*>(&fact), sizeof fact});
+  }
 
   void EmitFacts(const ManifestEntry& entry, Examination& examination) {
     const ContentFile& file = entry.file;
     const int64_t sequence_number = entry.sequence_number.value_or(0);
-    if (!has_deletes_)
-      return Emit(Fact::About(file.path, Role::kDataFile, entry, ref_, 0));
+    if (!has_deletes_) return Emit(Fact::About(file.path, Role::kDataFile, entry, ref_, 0));
     const uint64_t partition =
         rules::HashPartition(EncodePartition(spec_ ? spec_->id : file.spec_id, file.partition));
     if (file.content != Content::kData) return EmitDeleteFacts(entry, examination, partition);
@@ -270,7 +269,8 @@ class Inspector::Impl {
     const bool by_position = file.content == Content::kPositionDeletes;
     const bool is_global = !by_position && access_.table->FindSpec(file.spec_id)->IsUnpartitioned();
     output_.partitions[is_global ? rules::HashPartition(rules::kEveryPartition) : partition]
-        .deletes.push_back({sequence_number, file.record_count, !by_position, examination.all_row_paths});
+        .deletes.push_back(
+            {sequence_number, file.record_count, !by_position, examination.all_row_paths});
     output_.needs_settling = true;
     const auto lower = file.lower_bounds.Find(iceberg::kDeletePathId);
     const auto upper = file.upper_bounds.Find(iceberg::kDeletePathId);
@@ -301,7 +301,9 @@ class Inspector::Impl {
   EntryRef ref_;
 };
 
-Inspector::Inspector(const evidence::TableAccess& access, const Runtime& runtime, const Input& input) : impl_(std::make_unique<Impl>(access, runtime, input)) {}
+Inspector::Inspector(const evidence::TableAccess& access, const Runtime& runtime,
+                     const Input& input)
+    : impl_(std::make_unique<Impl>(access, runtime, input)) {}
 Inspector::~Inspector() = default;
 Result<Inspector::Output> Inspector::Run(const Unit& unit) { return impl_->Run(unit); }
 

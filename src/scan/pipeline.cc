@@ -154,12 +154,13 @@ Result<std::vector<Receipt>> Settle(const TableAccess& access, const Runtime& ru
       input.partitions[partition].Merge(load);
   }
   std::vector<Receipt> accepted(tasks.size());
-  CAULK_TRY(RunStage<Settler>(access, runtime, input, tasks, [&](size_t task, Settler::Output& output) {
-    accepted[task] = std::move(output.records);
-    std::vector<ManifestContents>& slices = inspection.outputs[tasks[task].unit.index].slices;
-    for (size_t i = 0; i < slices.size(); ++i) slices[i].row_ids = std::move(output.row_ids[i]);
-    return Status::Ok();
-  }));
+  CAULK_TRY(
+      RunStage<Settler>(access, runtime, input, tasks, [&](size_t task, Settler::Output& output) {
+        accepted[task] = std::move(output.records);
+        std::vector<ManifestContents>& slices = inspection.outputs[tasks[task].unit.index].slices;
+        for (size_t i = 0; i < slices.size(); ++i) slices[i].row_ids = std::move(output.row_ids[i]);
+        return Status::Ok();
+      }));
   CAULK_ASSIGN(const checkpoint::Seal seal, findings::SealBlocks(accepted));
   for (size_t task = 0; task < tasks.size(); ++task)
     records[tasks[task].unit.index] = seal.partitions[task];

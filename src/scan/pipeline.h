@@ -16,8 +16,8 @@ struct Inspection {
   std::vector<findings::ManifestContents> contents;  ///< Parallel to the manifests.
 };
 
-/// Sets `input.units`. `journal`, which may be null, keeps each unit's results, and gives back those
-/// of an interrupted run.
+/// Sets `input.units`. `journal`, which may be null, keeps each unit's results, and gives back
+/// those of an interrupted run.
 Result<Inspection> Inspect(const evidence::TableAccess& access, Runtime runtime, ScanInput& input,
                            const std::shared_ptr<checkpoint::BlockStore>& journal);
 

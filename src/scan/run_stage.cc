@@ -60,7 +60,10 @@ Result<Delivery> Unship(std::string_view bytes, const TaskBlocks& blocks) {
     return Fail(ErrorKind::kConfig, "this executor does not see the table's files: {}",
                 shipment.witness);
   CAULK_TRY(seen);
-  return Delivery{std::move(access), {blocks, std::make_shared<Progress>(nullptr)}, shipment.stage, std::move(shipment.input)};
+  return Delivery{std::move(access),
+                  {blocks, std::make_shared<Progress>(nullptr)},
+                  shipment.stage,
+                  std::move(shipment.input)};
 }
 
 }  // namespace caulk::scan

@@ -1,7 +1,7 @@
 #pragma once
 
-// Runs the tasks of one stage on this process's threads, or on an engine. A stage is a class for one
-// thread, with an Input that all its tasks share, a Task and an Output.
+// Runs the tasks of one stage on this process's threads, or on an engine. A stage is a class for
+// one thread, with an Input that all its tasks share, a Task and an Output.
 
 #include <functional>
 #include <optional>
@@ -55,7 +55,9 @@ Result<std::vector<std::string>> RunShipped(const Delivery& delivery,
 
 /// Calls `accept` with each task's output, one call at a time and in any order.
 template <typename Worker>
-Status RunStage(const evidence::TableAccess& access, const Runtime& runtime, const typename Worker::Input& input, const std::vector<typename Worker::Task>& tasks,
+Status RunStage(const evidence::TableAccess& access, const Runtime& runtime,
+                const typename Worker::Input& input,
+                const std::vector<typename Worker::Task>& tasks,
                 const std::function<Status(size_t task, typename Worker::Output& output)>& accept) {
   using Output = typename Worker::Output;
   if (runtime.engine == nullptr || tasks.empty()) {
@@ -71,8 +73,9 @@ Status RunStage(const evidence::TableAccess& access, const Runtime& runtime, con
   std::vector<std::string> encoded;
   encoded.reserve(tasks.size());
   for (const auto& task : tasks) encoded.push_back(archive::Encode(std::tuple(task)));
-  CAULK_ASSIGN(const std::vector<std::string> results,
-               runtime.engine->Run(Ship(access, runtime, Worker::kId, archive::Encode(input)), encoded));
+  CAULK_ASSIGN(
+      const std::vector<std::string> results,
+      runtime.engine->Run(Ship(access, runtime, Worker::kId, archive::Encode(input)), encoded));
   if (results.size() != tasks.size())
     return Fail(ErrorKind::kUsage, "the engine gave {} results for {} tasks", results.size(),
                 tasks.size());

@@ -35,9 +35,10 @@ Result<Settler::Output> Settler::Run(const Task& task) {
       }
       if (!record.faults.empty()) sink.Add(record);
       if (entry.file.content == iceberg::Content::kData && manifest.first_row_id) {
-        const bool is_surplus = std::ranges::any_of(record.faults, [](const findings::Fault& fault) {
-          return fault.rests_on_peers && fault.Find(findings::EntryField::kEntry);
-        });
+        const bool is_surplus =
+            std::ranges::any_of(record.faults, [](const findings::Fault& fault) {
+              return fault.rests_on_peers && fault.Find(findings::EntryField::kEntry);
+            });
         row_ids.Add(entry, is_surplus || !counts ? std::nullopt : std::optional(record.true_rows));
       }
       return {};

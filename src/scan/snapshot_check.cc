@@ -92,10 +92,12 @@ class Checker {
       const bool is_lost = contents.failure || wholeness_[i] == Wholeness::kCut;
       if (is_lost && !input_.manifests[i].added.files) return true;
       held.push_back(is_lost ? evidence::ListedTotals(input_.manifests[i]) : contents.stats.totals);
-      true_rows = WrappingAdd(true_rows, (is_lost ? held.back() : contents.corrected.totals).records);
+      true_rows =
+          WrappingAdd(true_rows, (is_lost ? held.back() : contents.corrected.totals).records);
     }
-    CAULK_ASSIGN(const std::optional<rules::Shortfall> shortfall,
-                 LookForShortfall(access_, progress_, snapshot_, input_.manifests, held, true_rows));
+    CAULK_ASSIGN(
+        const std::optional<rules::Shortfall> shortfall,
+        LookForShortfall(access_, progress_, snapshot_, input_.manifests, held, true_rows));
     if (!shortfall) return true;
     evidence::ListSearch search;
     if (shortfall->culprit == &snapshot_) {
@@ -121,9 +123,9 @@ class Checker {
         continue;
       }
       const bool is_missing = contents.failure && contents.failure->kind == ErrorKind::kNotFound;
-      CAULK_ASSIGN(searches_[i],
-                   evidence::SearchManifest(access_, progress_, std::span(input_.manifests).first(listed),
-                                            input_.manifests[i], is_missing));
+      CAULK_ASSIGN(searches_[i], evidence::SearchManifest(access_, progress_,
+                                                          std::span(input_.manifests).first(listed),
+                                                          input_.manifests[i], is_missing));
       if (!searches_[i].salvage) continue;
       replaced.push_back(i);
       for (findings::Salvage& salvage : *searches_[i].salvage) {
@@ -174,7 +176,8 @@ class Checker {
       if (std::ranges::count(salvage, record.ref.manifest, &findings::Salvage::checked_as) == 0)
         return Status::Ok();
       for (const findings::Fault& fault : record.faults)
-        sound &= fault.finding.severity != Severity::kError || fault.finding.fix == FixSafety::kSafe;
+        sound &=
+            fault.finding.severity != Severity::kError || fault.finding.fix == FixSafety::kSafe;
       return Status::Ok();
     }));
     return sound;
@@ -274,7 +277,8 @@ Result<SnapshotCheck> CheckLostTable(catalog::TableHandle& handle, const Error& 
 }
 
 Result<std::optional<rules::Shortfall>> LookForShortfall(const evidence::TableAccess& access,
-                                                         Progress& progress, const Snapshot& snapshot,
+                                                         Progress& progress,
+                                                         const Snapshot& snapshot,
                                                          std::span<const ManifestFile> list,
                                                          std::span<const iceberg::Totals> held,
                                                          std::optional<int64_t> true_rows) {

@@ -35,7 +35,8 @@ std::vector<Unit> CutUnits(const std::vector<iceberg::ManifestFile>& manifests) 
     const int64_t slices = std::min((length + kSliceBytes - 1) / kSliceBytes, kMaxSlices);
     for (int64_t i = 0; i < slices; ++i) {
       add_unit();
-      units.back().slices = {{index, {length / slices * i, i + 1 < slices ? length / slices * (i + 1) : INT64_MAX}}};
+      units.back().slices = {
+          {index, {length / slices * i, i + 1 < slices ? length / slices * (i + 1) : INT64_MAX}}};
     }
     room_bytes = 0;
   }

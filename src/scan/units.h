@@ -57,7 +57,9 @@ const iceberg::BoundSpec* TupleSpec(const iceberg::TableModel& table,
                                     const iceberg::EntryDecoder& decoder);
 
 // As with all Members outside findings and plan, these pass only between processes of one release.
-inline auto Members(ScanInput& v) { return std::tie(v.manifests, v.only_entries, v.scope, v.units); }
+inline auto Members(ScanInput& v) {
+  return std::tie(v.manifests, v.only_entries, v.scope, v.units);
+}
 inline auto Members(Slice& v) { return std::tie(v.manifest, v.bytes); }
 inline auto Members(Unit& v) { return std::tie(v.index, v.slices); }
 

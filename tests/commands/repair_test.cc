@@ -130,13 +130,15 @@ TEST(Plan, Format1OpensWhole) {
   ASSERT_EQ(plan.records.size(), 1);
 
   std::vector<findings::Edit> edits;
-  ASSERT_OK(findings::ForEachRecord(plan.records[0], plan.blocks, [&](findings::EntryRecord& record) {
-    EXPECT_TRUE(plan.header.selection.TakesAny(record));
-    EXPECT_GT(record.info.size_bytes, 0);
-    edits = record.faults[0].edits;
-    return Status::Ok();
-  }));
-  EXPECT_TRUE((edits == std::vector<findings::Edit>{{findings::EntryField::kRecordCount, 0, "110", "10"}}));
+  ASSERT_OK(
+      findings::ForEachRecord(plan.records[0], plan.blocks, [&](findings::EntryRecord& record) {
+        EXPECT_TRUE(plan.header.selection.TakesAny(record));
+        EXPECT_GT(record.info.size_bytes, 0);
+        edits = record.faults[0].edits;
+        return Status::Ok();
+      }));
+  EXPECT_TRUE(
+      (edits == std::vector<findings::Edit>{{findings::EntryField::kRecordCount, 0, "110", "10"}}));
 }
 
 }  // namespace

@@ -9,14 +9,16 @@
 namespace caulk::rules {
 
 const FindingInfo kStatisticAbsent = {
-.kind = FindingKind::kStatisticAbsent,
-.code = "STA011",
-.name = "statistic-absent",
-.severity = Severity::kNote,
-.summary = "the file proves statistics that its entry lacks",
-.impact = "No read is harmed. Engines cannot skip the file on those columns.",
-.cause = "The writer recorded none, or the metrics mode was narrower then. Reported only with --backfill.",
-.remedy = "With --backfill, add them, within the table's metrics modes."};
+    .kind = FindingKind::kStatisticAbsent,
+    .code = "STA011",
+    .name = "statistic-absent",
+    .severity = Severity::kNote,
+    .summary = "the file proves statistics that its entry lacks",
+    .impact = "No read is harmed. Engines cannot skip the file on those columns.",
+    .cause =
+        "The writer recorded none, or the metrics mode was narrower then. Reported only with "
+        "--backfill.",
+    .remedy = "With --backfill, add them, within the table's metrics modes."};
 
 namespace {
 
@@ -37,8 +39,8 @@ bool MayAddNullCounts(const EntrySubject& subject, std::span<const ColumnFacts> 
   return true;
 }
 
-void JudgeColumn(const EntrySubject& subject, const iceberg::Column& column, const ColumnFacts& facts,
-                 bool may_add_nulls, Faults& faults) {
+void JudgeColumn(const EntrySubject& subject, const iceberg::Column& column,
+                 const ColumnFacts& facts, bool may_add_nulls, Faults& faults) {
   if (facts.proven == nullptr || column.mode.level == Level::kNone) return;
   findings::Edits edits;
   std::vector<std::string_view> names;
@@ -54,14 +56,15 @@ void JudgeColumn(const EntrySubject& subject, const iceberg::Column& column, con
     add("value count", EntryField::kValueCount, facts.values, subject.seen.contents->row_count);
     const bool has_nulls = add("null count", EntryField::kNullCount, facts.nulls,
                                may_add_nulls ? facts.proven->null_count : std::nullopt);
-    const bool has_nans = !column.type.is_floating() ||
-                          add("NaN count", EntryField::kNanCount, facts.nans, facts.proven->nan_count);
+    const bool has_nans = !column.type.is_floating() || add("NaN count", EntryField::kNanCount,
+                                                            facts.nans, facts.proven->nan_count);
     for (const Side side : {Side::kLower, Side::kUpper}) {
       const bool is_lower = side == Side::kLower;
       if ((is_lower ? facts.lower : facts.upper) != nullptr || !has_nulls || !has_nans) continue;
       std::optional<std::string> bound = NewBound(column, facts.proven, side);
       if (!bound) continue;
-      edits.push_back(Change(subject.file, is_lower ? EntryField::kLowerBound : EntryField::kUpperBound,
+      edits.push_back(Change(subject.file,
+                             is_lower ? EntryField::kLowerBound : EntryField::kUpperBound,
                              column.id, std::move(bound)));
       names.emplace_back(is_lower ? "lower bound" : "upper bound");
     }

@@ -5,40 +5,46 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "rules/entry/entry.h"
 #include "iceberg/value.h"
+#include "rules/entry/entry.h"
 
 namespace caulk::rules {
 
 const FindingInfo kBoundExcludesData = {
-.kind = FindingKind::kBoundExcludesData,
-.code = "STA006",
-.name = "bound-excludes-data",
-.severity = Severity::kError,
-.summary = "a bound leaves out values that the file holds",
-.impact = "Filters miss rows, MIN and MAX are wrong, a DELETE can drop rows that do not match, and deletes can stop applying.",
-.cause = "An import copied milliseconds as microseconds or skipped row groups with NaN or without statistics, or a writer cut a bound without rounding it up.",
-.remedy = "Record the true bound, or remove it where the evidence gives none."};
+    .kind = FindingKind::kBoundExcludesData,
+    .code = "STA006",
+    .name = "bound-excludes-data",
+    .severity = Severity::kError,
+    .summary = "a bound leaves out values that the file holds",
+    .impact =
+        "Filters miss rows, MIN and MAX are wrong, a DELETE can drop rows that do not match, and "
+        "deletes can stop applying.",
+    .cause =
+        "An import copied milliseconds as microseconds or skipped row groups with NaN or without "
+        "statistics, or a writer cut a bound without rounding it up.",
+    .remedy = "Record the true bound, or remove it where the evidence gives none."};
 
 const FindingInfo kBoundMalformed = {
-.kind = FindingKind::kBoundMalformed,
-.code = "STA007",
-.name = "bound-malformed",
-.severity = Severity::kError,
-.summary = "a bound cannot be decoded, or the lower is above the upper",
-.impact = "Planning throws, or filters miss rows.",
-.cause = "A string was cut within a character, decimals were merged in the wrong byte order, or statistics were stored under the wrong field ids.",
-.remedy = "Record the true bound, or remove it where the evidence gives none."};
+    .kind = FindingKind::kBoundMalformed,
+    .code = "STA007",
+    .name = "bound-malformed",
+    .severity = Severity::kError,
+    .summary = "a bound cannot be decoded, or the lower is above the upper",
+    .impact = "Planning throws, or filters miss rows.",
+    .cause =
+        "A string was cut within a character, decimals were merged in the wrong byte order, or "
+        "statistics were stored under the wrong field ids.",
+    .remedy = "Record the true bound, or remove it where the evidence gives none."};
 
 const FindingInfo kBoundLoose = {
-.kind = FindingKind::kBoundLoose,
-.code = "STA009",
-.name = "bound-loose",
-.severity = Severity::kWarning,
-.summary = "a bound is wider than the file's values",
-.impact = "Filters stay right, but Spark answers MIN and MAX with the bound itself.",
-.cause = "A writer rounded the bound, recorded NaN, or copied it from a larger file.",
-.remedy = "With --fix-warnings, record the exact bound."};
+    .kind = FindingKind::kBoundLoose,
+    .code = "STA009",
+    .name = "bound-loose",
+    .severity = Severity::kWarning,
+    .summary = "a bound is wider than the file's values",
+    .impact = "Filters stay right, but Spark answers MIN and MAX with the bound itself.",
+    .cause = "A writer rounded the bound, recorded NaN, or copied it from a larger file.",
+    .remedy = "With --fix-warnings, record the exact bound."};
 
 namespace {
 
@@ -69,7 +75,9 @@ struct Bound {
   Scalar value;
   Standing standing = Standing::kSound;
 
-  EntryField field() const { return side == Side::kLower ? EntryField::kLowerBound : EntryField::kUpperBound; }
+  EntryField field() const {
+    return side == Side::kLower ? EntryField::kLowerBound : EntryField::kUpperBound;
+  }
   const char* name() const { return side == Side::kLower ? "lower" : "upper"; }
 };
 
@@ -193,8 +201,7 @@ struct BoundJudge {
       const bool harmless =
           bound.standing <= Standing::kLoose && !IsNan(bound.value) && !HoldsNoValue();
       if (replacement || !harmless)
-        edits.push_back(
-            Change(subject.file, bound.field(), column.id, std::move(replacement)));
+        edits.push_back(Change(subject.file, bound.field(), column.id, std::move(replacement)));
       const double* real = std::get_if<double>(&bound.value);
       if (worst == Standing::kLoose && subject.seen.format == formats::FileFormat::kOrc &&
           real != nullptr && std::isinf(*real)) {
@@ -316,11 +323,12 @@ void JudgeBounds(const EntrySubject& subject, Faults& faults) {
     const ColumnFacts& facts = subject.columns[i];
     if (facts.lower == nullptr && facts.upper == nullptr) continue;
     if (column.type.is_nested()) {
-      faults.Add({.kind = kBoundMalformed,
-                  .message = "a struct, list or map has a bound, so statistics are stored under the "
-                             "wrong field ids",
-                  .column = column},
-                 RemoveBounds(subject, column));
+      faults.Add(
+          {.kind = kBoundMalformed,
+           .message = "a struct, list or map has a bound, so statistics are stored under the "
+                      "wrong field ids",
+           .column = column},
+          RemoveBounds(subject, column));
       continue;
     }
     if (column.repeated || column.type.id == TypeId::kOpaque) continue;

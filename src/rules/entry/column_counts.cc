@@ -8,54 +8,62 @@
 namespace caulk::rules {
 
 const FindingInfo kValueCountWrong = {
-.kind = FindingKind::kValueCountWrong,
-.code = "STA003",
-.name = "value-count-wrong",
-.severity = Severity::kError,
-.summary = "a column's value count is not the file's row count",
-.impact = "COUNT(column) is wrong, and filters can skip the file.",
-.cause = "A writer's bug, or statistics stored under the wrong field ids. Stock Java miscounts columns below an optional struct: that is a warning in ORC, and a note in Parquet.",
-.remedy = "Record the true count."};
+    .kind = FindingKind::kValueCountWrong,
+    .code = "STA003",
+    .name = "value-count-wrong",
+    .severity = Severity::kError,
+    .summary = "a column's value count is not the file's row count",
+    .impact = "COUNT(column) is wrong, and filters can skip the file.",
+    .cause =
+        "A writer's bug, or statistics stored under the wrong field ids. Stock Java miscounts "
+        "columns below an optional struct: that is a warning in ORC, and a note in Parquet.",
+    .remedy = "Record the true count."};
 
 const FindingInfo kNullCountWrong = {
-.kind = FindingKind::kNullCountWrong,
-.code = "STA004",
-.name = "null-count-wrong",
-.severity = Severity::kError,
-.summary = "a column's null count is wrong",
-.impact = "IS NULL and IS NOT NULL miss rows, and equality deletes can pass the file by.",
-.cause = "An import skipped row groups that have no null count, or Java left out rows whose enclosing struct is null. For ORC the latter is a warning: correct counts mend planning, but Spark's ORC reader may still miss those rows.",
-.remedy = "Record the true count."};
+    .kind = FindingKind::kNullCountWrong,
+    .code = "STA004",
+    .name = "null-count-wrong",
+    .severity = Severity::kError,
+    .summary = "a column's null count is wrong",
+    .impact = "IS NULL and IS NOT NULL miss rows, and equality deletes can pass the file by.",
+    .cause =
+        "An import skipped row groups that have no null count, or Java left out rows whose "
+        "enclosing struct is null. For ORC the latter is a warning: correct counts mend planning, "
+        "but Spark's ORC reader may still miss those rows.",
+    .remedy = "Record the true count."};
 
 const FindingInfo kNanCountWrong = {
-.kind = FindingKind::kNanCountWrong,
-.code = "STA005",
-.name = "nan-count-wrong",
-.severity = Severity::kError,
-.summary = "a column's NaN count is wrong",
-.impact = "Filters miss rows, MIN and MAX are wrong, and a DELETE can drop rows that do not match.",
-.cause = "A writer's bug, or statistics stored under the wrong field ids.",
-.remedy = "Record the true count. Most footers lack it, so this may need --depth data."};
+    .kind = FindingKind::kNanCountWrong,
+    .code = "STA005",
+    .name = "nan-count-wrong",
+    .severity = Severity::kError,
+    .summary = "a column's NaN count is wrong",
+    .impact =
+        "Filters miss rows, MIN and MAX are wrong, and a DELETE can drop rows that do not match.",
+    .cause = "A writer's bug, or statistics stored under the wrong field ids.",
+    .remedy = "Record the true count. Most footers lack it, so this may need --depth data."};
 
 const FindingInfo kColumnSizeStale = {
-.kind = FindingKind::kColumnSizeStale,
-.code = "STA010",
-.name = "column-size-stale",
-.severity = Severity::kNote,
-.summary = "a column's recorded size differs from the file's",
-.impact = "No read is harmed. Size estimates are off.",
-.cause = "The file was rewritten, or its writer measures columns in another way.",
-.remedy = "With --backfill, record the true size."};
+    .kind = FindingKind::kColumnSizeStale,
+    .code = "STA010",
+    .name = "column-size-stale",
+    .severity = Severity::kNote,
+    .summary = "a column's recorded size differs from the file's",
+    .impact = "No read is harmed. Size estimates are off.",
+    .cause = "The file was rewritten, or its writer measures columns in another way.",
+    .remedy = "With --backfill, record the true size."};
 
 const FindingInfo kStatisticUndecided = {
-.kind = FindingKind::kStatisticUndecided,
-.code = "STA012",
-.name = "statistic-undecided",
-.severity = Severity::kNote,
-.summary = "the evidence can neither confirm nor refute a statistic",
-.impact = "None is known.",
-.cause = "The footer's minimum or maximum may be shortened, the file's columns cannot be matched to the table's, or the file contradicts itself.",
-.remedy = "--depth data settles bounds and counts."};
+    .kind = FindingKind::kStatisticUndecided,
+    .code = "STA012",
+    .name = "statistic-undecided",
+    .severity = Severity::kNote,
+    .summary = "the evidence can neither confirm nor refute a statistic",
+    .impact = "None is known.",
+    .cause =
+        "The footer's minimum or maximum may be shortened, the file's columns cannot be matched to "
+        "the table's, or the file contradicts itself.",
+    .remedy = "--depth data settles bounds and counts."};
 
 namespace {
 
@@ -80,9 +88,10 @@ struct Counts {
 
   void Mismatch(const FindingInfo& kind, EntryField field, std::string_view noun, int64_t recorded,
                 int64_t actual) const {
-    faults.Add(Claim(kind, noun, recorded, actual),
-               CorrectColumn(subject, column, {ChangeNumber(subject.file, field, column.id, actual)},
-                             /*were_wrong=*/true));
+    faults.Add(
+        Claim(kind, noun, recorded, actual),
+        CorrectColumn(subject, column, {ChangeNumber(subject.file, field, column.id, actual)},
+                      /*were_wrong=*/true));
   }
 
   void Impossible(const FindingInfo& kind, std::string_view noun, int64_t recorded) const {
@@ -154,7 +163,6 @@ struct Counts {
     }
   }
 };
-
 
 void JudgeSize(const EntrySubject& subject, const Column& column, int64_t recorded, int64_t actual,
                Faults& faults) {

@@ -7,14 +7,16 @@
 namespace caulk::rules {
 
 const FindingInfo kDeleteRowsInvalid = {
-.kind = FindingKind::kDeleteRowsInvalid,
-.code = "DEL004",
-.name = "delete-rows-invalid",
-.severity = Severity::kError,
-.summary = "a delete file cannot be applied as it is",
-.impact = "Scans fail, or deleted rows show.",
-.cause = "A writer stored a null path or a null or negative position, or left out the equality columns.",
-.remedy = "Write the deletes again with an engine. caulk cannot know which rows were meant."};
+    .kind = FindingKind::kDeleteRowsInvalid,
+    .code = "DEL004",
+    .name = "delete-rows-invalid",
+    .severity = Severity::kError,
+    .summary = "a delete file cannot be applied as it is",
+    .impact = "Scans fail, or deleted rows show.",
+    .cause =
+        "A writer stored a null path or a null or negative position, or left out the equality "
+        "columns.",
+    .remedy = "Write the deletes again with an engine. caulk cannot know which rows were meant."};
 
 namespace {
 
@@ -54,13 +56,14 @@ void JudgeDeleteRows(const EntrySubject& subject, Faults& faults) {
   const findings::Fault* bounds = faults.Find(FindingKind::kBoundExcludesData, kDeletePathId);
   findings::Edits edits = bounds ? bounds->edits : findings::Edits();
   edits.push_back(Change(subject.file, EntryField::kReferencedDataFile, 0, std::nullopt));
-  faults.Add({.kind = kBoundExcludesData,
-              .message = fmt::format("it is confined to {}, but its rows name {}", *reference, *other),
-              .recorded = std::string(*reference),
-              .actual = *other,
-              .column = subject.table.columns()[subject.table.ColumnIndex(kDeletePathId)],
-              .supersedes = {FindingKind::kBoundExcludesData}},
-             Fix::Safe(std::move(edits), Effect::kRescope | Effect::kAttach));
+  faults.Add(
+      {.kind = kBoundExcludesData,
+       .message = fmt::format("it is confined to {}, but its rows name {}", *reference, *other),
+       .recorded = std::string(*reference),
+       .actual = *other,
+       .column = subject.table.columns()[subject.table.ColumnIndex(kDeletePathId)],
+       .supersedes = {FindingKind::kBoundExcludesData}},
+      Fix::Safe(std::move(edits), Effect::kRescope | Effect::kAttach));
 }
 
 }  // namespace caulk::rules

@@ -24,11 +24,11 @@ Fix CorrectColumn(const EntrySubject& subject, const iceberg::Column& column, fi
   Effect effect = were_wrong ? Effect::kPrune : Effect::kNone;
   if (subject.file.content == iceberg::Content::kPositionDeletes) {
     // Readers use only its path bounds, which tie it to one data file if they are equal.
-    const bool scopes = column.id == iceberg::kDeletePathId &&
-                        std::ranges::any_of(edits, [](const findings::Edit& edit) {
-                          return edit.field == EntryField::kLowerBound ||
-                                 edit.field == EntryField::kUpperBound;
-                        });
+    const bool scopes =
+        column.id == iceberg::kDeletePathId &&
+        std::ranges::any_of(edits, [](const findings::Edit& edit) {
+          return edit.field == EntryField::kLowerBound || edit.field == EntryField::kUpperBound;
+        });
     effect = scopes ? Effect::kRescope | Effect::kAttach : Effect::kNone;
   }
   const evidence::Binding* binding = subject.seen.binding;

@@ -64,7 +64,8 @@ Fix CorrectColumn(const EntrySubject& subject, const iceberg::Column& column, fi
 /// Whether the size and the row count are both wrong.
 bool LooksOverwritten(const Faults& faults);
 
-/// Supersedes the faults of an entry's statistics by one `file-overwritten`. Its size must be wrong.
+/// Supersedes the faults of an entry's statistics by one `file-overwritten`. Its size must be
+/// wrong.
 void DeclareOverwritten(const iceberg::ContentFile& file, std::string_view sign, Faults& faults);
 
 }  // namespace caulk::rules

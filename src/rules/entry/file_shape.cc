@@ -8,34 +8,42 @@
 namespace caulk::rules {
 
 const FindingInfo kFileSizeWrong = {
-.kind = FindingKind::kFileSizeWrong,
-.code = "STA001",
-.name = "file-size-wrong",
-.severity = Severity::kError,
-.summary = "the recorded size is not the file's size",
-.impact = "Java readers fail on the file, or silently skip some of its rows. Compaction makes that loss permanent, so repair first.",
-.cause = "A writer recorded another file's size, or the file was rewritten in place, as by a table-path rewrite.",
-.remedy = "Record the true size, once the file has parsed at that size."};
+    .kind = FindingKind::kFileSizeWrong,
+    .code = "STA001",
+    .name = "file-size-wrong",
+    .severity = Severity::kError,
+    .summary = "the recorded size is not the file's size",
+    .impact =
+        "Java readers fail on the file, or silently skip some of its rows. Compaction makes that "
+        "loss permanent, so repair first.",
+    .cause =
+        "A writer recorded another file's size, or the file was rewritten in place, as by a "
+        "table-path rewrite.",
+    .remedy = "Record the true size, once the file has parsed at that size."};
 
 const FindingInfo kRecordCountWrong = {
-.kind = FindingKind::kRecordCountWrong,
-.code = "STA002",
-.name = "record-count-wrong",
-.severity = Severity::kError,
-.summary = "the recorded row count is not the file's row count",
-.impact = "COUNT(*) is wrong. At 0 or -1, scans can skip the file, and a DELETE can drop it whole.",
-.cause = "A writer gave each entry the whole commit's count, or an old Avro import recorded -1.",
-.remedy = "Record the true count."};
+    .kind = FindingKind::kRecordCountWrong,
+    .code = "STA002",
+    .name = "record-count-wrong",
+    .severity = Severity::kError,
+    .summary = "the recorded row count is not the file's row count",
+    .impact =
+        "COUNT(*) is wrong. At 0 or -1, scans can skip the file, and a DELETE can drop it whole.",
+    .cause =
+        "A writer gave each entry the whole commit's count, or an old Avro import recorded -1.",
+    .remedy = "Record the true count."};
 
 const FindingInfo kSplitOffsetsWrong = {
-.kind = FindingKind::kSplitOffsetsWrong,
-.code = "STA008",
-.name = "split-offsets-wrong",
-.severity = Severity::kError,
-.summary = "the split offsets leave out the start of the file",
-.impact = "Java readers silently skip the first rows. Compaction makes that loss permanent, so repair first. Offsets that differ and lose no row are a note.",
-.cause = "Iceberg Java 1.4.0 copied one file's offsets onto others.",
-.remedy = "Record the offsets of the file's row groups."};
+    .kind = FindingKind::kSplitOffsetsWrong,
+    .code = "STA008",
+    .name = "split-offsets-wrong",
+    .severity = Severity::kError,
+    .summary = "the split offsets leave out the start of the file",
+    .impact =
+        "Java readers silently skip the first rows. Compaction makes that loss permanent, so "
+        "repair first. Offsets that differ and lose no row are a note.",
+    .cause = "Iceberg Java 1.4.0 copied one file's offsets onto others.",
+    .remedy = "Record the offsets of the file's row groups."};
 
 namespace {
 
@@ -121,11 +129,11 @@ void JudgeFileShape(const EntrySubject& subject, Faults& faults) {
   findings::Edits edits = {ChangeNumber(subject.file, EntryField::kFileSize, 0, actual)};
   // A true size can revive bad offsets that readers ignored, so the two are mended together.
   if (offsets) edits.push_back(*offsets);
-  faults.Add({kFileSizeWrong,
-              fmt::format("recorded as {}, stored as {}", Plural(recorded, "byte"),
-                          WithCommas(actual)),
-              std::to_string(recorded), std::to_string(actual)},
-             Fix::Safe(std::move(edits), Effect::kNone));
+  faults.Add(
+      {kFileSizeWrong,
+       fmt::format("recorded as {}, stored as {}", Plural(recorded, "byte"), WithCommas(actual)),
+       std::to_string(recorded), std::to_string(actual)},
+      Fix::Safe(std::move(edits), Effect::kNone));
 }
 
 }  // namespace caulk::rules

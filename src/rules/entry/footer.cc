@@ -7,14 +7,16 @@
 namespace caulk::rules {
 
 const FindingInfo kFooterWrong = {
-.kind = FindingKind::kFooterWrong,
-.code = "DAT007",
-.name = "footer-wrong",
-.severity = Severity::kError,
-.summary = "a file's own statistics disagree with its rows",
-.impact = "Engines skip row groups on the footer's word, and miss rows.",
-.cause = "A bug in the library that wrote the file.",
-.remedy = "Rewrite the file with an engine, reading it without a filter. caulk never changes a data file."};
+    .kind = FindingKind::kFooterWrong,
+    .code = "DAT007",
+    .name = "footer-wrong",
+    .severity = Severity::kError,
+    .summary = "a file's own statistics disagree with its rows",
+    .impact = "Engines skip row groups on the footer's word, and miss rows.",
+    .cause = "A bug in the library that wrote the file.",
+    .remedy =
+        "Rewrite the file with an engine, reading it without a filter. caulk never changes a data "
+        "file."};
 
 void JudgeFooter(const EntrySubject& subject, Faults& faults) {
   if (subject.seen.footer == nullptr) return;
@@ -32,7 +34,8 @@ void JudgeFooter(const EntrySubject& subject, Faults& faults) {
   for (size_t i = 0; i < std::min(footer.columns.size(), rows.columns.size()); ++i) {
     const formats::ColumnEvidence& claimed = footer.columns[i];
     const formats::ColumnEvidence& found = rows.columns[i];
-    if (differ(claimed.null_count, found.null_count) || differ(claimed.nan_count, found.nan_count)) {
+    if (differ(claimed.null_count, found.null_count) ||
+        differ(claimed.nan_count, found.nan_count)) {
       add("null or NaN count does", &rows.schema->columns[i]);
     } else if (Less(found.min.inner, claimed.min.outer) ||
                Less(claimed.max.outer, found.max.inner)) {

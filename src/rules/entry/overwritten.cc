@@ -8,14 +8,18 @@
 namespace caulk::rules {
 
 const FindingInfo kFileOverwritten = {
-.kind = FindingKind::kFileOverwritten,
-.code = "DAT004",
-.name = "file-overwritten",
-.severity = Severity::kError,
-.summary = "a file is no longer the one that its entry describes",
-.impact = "The old rows are gone. The new ones may be doubled, or hit by deletes that were meant for the old.",
-.cause = "A writer used the file's name again.",
-.remedy = "Restore the old content from a backup. Failing that, --unsafe-fixes accepts the new content, and drops the stale entry if there are two."};
+    .kind = FindingKind::kFileOverwritten,
+    .code = "DAT004",
+    .name = "file-overwritten",
+    .severity = Severity::kError,
+    .summary = "a file is no longer the one that its entry describes",
+    .impact =
+        "The old rows are gone. The new ones may be doubled, or hit by deletes that were meant for "
+        "the old.",
+    .cause = "A writer used the file's name again.",
+    .remedy =
+        "Restore the old content from a backup. Failing that, --unsafe-fixes accepts the new "
+        "content, and drops the stale entry if there are two."};
 
 namespace {
 
@@ -75,18 +79,18 @@ void DeclareOverwritten(const ContentFile& file, std::string_view sign, Faults& 
     return fmt::format("{} rows, {} bytes", f.record_count, f.size_bytes);
   };
   const int64_t rows = std::max<int64_t>(file.record_count, 0);
-  faults.Add({.kind = kFileOverwritten,
-              .message = fmt::format("recorded with {} rows in {} bytes, but it has {} in {}, and {}",
-                                     file.record_count, file.size_bytes, accepted.record_count,
-                                     accepted.size_bytes, sign),
-              .recorded = shape(file),
-              .actual = shape(accepted),
-              .supersedes = std::move(superseded)},
-             Fix::Unsafe(findings::Difference(file, accepted),
-                         Effect::kOverwrite | Effect::kRecount | Effect::kRescope | Effect::kAttach,
-                         rows,
-                         fmt::format("accepting the new content gives up the {} that it replaced",
-                                     Plural(rows, "row"))));
+  faults.Add(
+      {.kind = kFileOverwritten,
+       .message = fmt::format("recorded with {} rows in {} bytes, but it has {} in {}, and {}",
+                              file.record_count, file.size_bytes, accepted.record_count,
+                              accepted.size_bytes, sign),
+       .recorded = shape(file),
+       .actual = shape(accepted),
+       .supersedes = std::move(superseded)},
+      Fix::Unsafe(findings::Difference(file, accepted),
+                  Effect::kOverwrite | Effect::kRecount | Effect::kRescope | Effect::kAttach, rows,
+                  fmt::format("accepting the new content gives up the {} that it replaced",
+                              Plural(rows, "row"))));
 }
 
 void JudgeOverwritten(const EntrySubject& subject, Faults& faults) {

@@ -4,20 +4,24 @@
 
 #include <fmt/format.h>
 
-#include "rules/entry/entry.h"
 #include "iceberg/value.h"
+#include "rules/entry/entry.h"
 
 namespace caulk::rules {
 
 const FindingInfo kPartitionValueWrong = {
-.kind = FindingKind::kPartitionValueWrong,
-.code = "DAT005",
-.name = "partition-value-wrong",
-.severity = Severity::kError,
-.summary = "a file holds rows of another partition than its entry's",
-.impact = "Filters on the partition's source column miss rows.",
-.cause = "A writer computed a transform wrongly, such as month as the month of the year, or an import took the value from a folder's name.",
-.remedy = "If the whole file belongs to one partition, move it there with its deletes. Otherwise rewrite the file with an engine."};
+    .kind = FindingKind::kPartitionValueWrong,
+    .code = "DAT005",
+    .name = "partition-value-wrong",
+    .severity = Severity::kError,
+    .summary = "a file holds rows of another partition than its entry's",
+    .impact = "Filters on the partition's source column miss rows.",
+    .cause =
+        "A writer computed a transform wrongly, such as month as the month of the year, or an "
+        "import took the value from a folder's name.",
+    .remedy =
+        "If the whole file belongs to one partition, move it there with its deletes. Otherwise "
+        "rewrite the file with an engine."};
 
 namespace {
 
@@ -163,10 +167,11 @@ void JudgePartitionValue(const EntrySubject& subject, Faults& faults) {
   const char* what = worst.common       ? "its rows belong to"
                      : worst.from_entry ? "its own statistics put rows in"
                                         : "it holds rows of";
-  faults.Add({kPartitionValueWrong, fmt::format("filed under {}, but {} {}", recorded, what, actual),
-              recorded, actual, subject.table.columns()[culprit->column]},
-             worst.common ? Move(subject, *culprit, findings::EncodePartition(spec.id, corrected))
-                          : Fix::Manual(Advice(subject.seen)));
+  faults.Add(
+      {kPartitionValueWrong, fmt::format("filed under {}, but {} {}", recorded, what, actual),
+       recorded, actual, subject.table.columns()[culprit->column]},
+      worst.common ? Move(subject, *culprit, findings::EncodePartition(spec.id, corrected))
+                   : Fix::Manual(Advice(subject.seen)));
 }
 
 }  // namespace caulk::rules

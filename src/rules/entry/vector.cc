@@ -7,14 +7,18 @@
 namespace caulk::rules {
 
 const FindingInfo kDeletionVectorDamaged = {
-.kind = FindingKind::kDeletionVectorDamaged,
-.code = "DEL001",
-.name = "deletion-vector-damaged",
-.severity = Severity::kError,
-.summary = "a deletion vector's framing, checksum or place is wrong",
-.impact = "Strict readers fail on its data file.",
-.cause = "A writer left out the Puffin framing or the CRC's final inversion, or storage corrupted the vector.",
-.remedy = "Where the positions are still proven, point the entry at a sound copy. Otherwise restore the file; --unsafe-fixes drops the vector, and its rows come back."};
+    .kind = FindingKind::kDeletionVectorDamaged,
+    .code = "DEL001",
+    .name = "deletion-vector-damaged",
+    .severity = Severity::kError,
+    .summary = "a deletion vector's framing, checksum or place is wrong",
+    .impact = "Strict readers fail on its data file.",
+    .cause =
+        "A writer left out the Puffin framing or the CRC's final inversion, or storage corrupted "
+        "the vector.",
+    .remedy =
+        "Where the positions are still proven, point the entry at a sound copy. Otherwise restore "
+        "the file; --unsafe-fixes drops the vector, and its rows come back."};
 
 namespace {
 
@@ -37,7 +41,6 @@ const char* Explain(VectorState state) {
   }
   return "";
 }
-
 
 }  // namespace
 

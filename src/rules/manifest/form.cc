@@ -7,14 +7,14 @@
 namespace caulk::rules {
 
 const FindingInfo kManifestNonconforming = {
-.kind = FindingKind::kManifestNonconforming,
-.code = "MAN006",
-.name = "manifest-nonconforming",
-.severity = Severity::kWarning,
-.summary = "a manifest or manifest list is not in the spec's form",
-.impact = "Some engines cannot plan a query.",
-.cause = "Its Avro library dropped the field-id attributes, or its name does not end in .avro.",
-.remedy = "With --fix-warnings, write it again in the spec's form."};
+    .kind = FindingKind::kManifestNonconforming,
+    .code = "MAN006",
+    .name = "manifest-nonconforming",
+    .severity = Severity::kWarning,
+    .summary = "a manifest or manifest list is not in the spec's form",
+    .impact = "Some engines cannot plan a query.",
+    .cause = "Its Avro library dropped the field-id attributes, or its name does not end in .avro.",
+    .remedy = "With --fix-warnings, write it again in the spec's form."};
 
 void JudgeManifestForm(const ManifestSubject& subject, TableFaults& faults) {
   const iceberg::ManifestFile& manifest = subject.manifest;
@@ -26,8 +26,8 @@ void JudgeManifestForm(const ManifestSubject& subject, TableFaults& faults) {
     add({manifest.holds_deletes ? kDeleteMisfiled : kPartitionValueWrong,
          fmt::format("its partition tuples do not have the fields of spec {}, or of any other",
                      manifest.spec_id)},
-        TableFix::Manual(
-            "readers take the fields that are missing for null: add its files again with an engine"));
+        TableFix::Manual("readers take the fields that are missing for null: add its files again "
+                         "with an engine"));
   }
   if (contents.mixes_content) {
     add({kDeleteMisfiled, "it is listed as data and holds deletes, or the other way round"},

@@ -9,34 +9,35 @@
 namespace caulk::rules {
 
 const FindingInfo kManifestLengthWrong = {
-.kind = FindingKind::kManifestLengthWrong,
-.code = "MAN003",
-.name = "manifest-length-wrong",
-.severity = Severity::kError,
-.summary = "the manifest list has the wrong length for a manifest",
-.impact = "Readers that trust the length fail, or silently miss files.",
-.cause = "The manifest was edited in place, or its writer measured it before closing it.",
-.remedy = "List the true length."};
+    .kind = FindingKind::kManifestLengthWrong,
+    .code = "MAN003",
+    .name = "manifest-length-wrong",
+    .severity = Severity::kError,
+    .summary = "the manifest list has the wrong length for a manifest",
+    .impact = "Readers that trust the length fail, or silently miss files.",
+    .cause = "The manifest was edited in place, or its writer measured it before closing it.",
+    .remedy = "List the true length."};
 
 const FindingInfo kManifestCountsWrong = {
-.kind = FindingKind::kManifestCountsWrong,
-.code = "MAN004",
-.name = "manifest-counts-wrong",
-.severity = Severity::kError,
-.summary = "the manifest list has the wrong file or row counts for a manifest",
-.impact = "Readers skip a manifest that seems empty, and DuckDB answers COUNT(*) from these counts.",
-.cause = "A writer's bug.",
-.remedy = "List the true counts."};
+    .kind = FindingKind::kManifestCountsWrong,
+    .code = "MAN004",
+    .name = "manifest-counts-wrong",
+    .severity = Severity::kError,
+    .summary = "the manifest list has the wrong file or row counts for a manifest",
+    .impact =
+        "Readers skip a manifest that seems empty, and DuckDB answers COUNT(*) from these counts.",
+    .cause = "A writer's bug.",
+    .remedy = "List the true counts."};
 
 const FindingInfo kPartitionSummaryWrong = {
-.kind = FindingKind::kPartitionSummaryWrong,
-.code = "MAN005",
-.name = "partition-summary-wrong",
-.severity = Severity::kError,
-.summary = "a manifest's partition summary leaves out some of its partitions",
-.impact = "Filters skip the whole manifest, and miss rows.",
-.cause = "A writer left the bounds null, or cut a string bound without rounding it up.",
-.remedy = "List the true summary."};
+    .kind = FindingKind::kPartitionSummaryWrong,
+    .code = "MAN005",
+    .name = "partition-summary-wrong",
+    .severity = Severity::kError,
+    .summary = "a manifest's partition summary leaves out some of its partitions",
+    .impact = "Filters skip the whole manifest, and miss rows.",
+    .cause = "A writer left the bounds null, or cut a string bound without rounding it up.",
+    .remedy = "List the true summary."};
 
 namespace {
 
@@ -84,13 +85,14 @@ void JudgeCounts(const ManifestSubject& subject, TableFaults& faults) {
                          Plural(count.files.value_or(0), fmt::format("{} file", name)),
                          Plural(count.rows.value_or(0), "row"));
     };
-    return Relist(subject,
-                  {.kind = kManifestCountsWrong,
-                   .message = fmt::format("listed as {}, but it has {}", show(listed), show(actual)),
-                   .recorded = show(listed),
-                   .actual = show(actual),
-                   .severity = is_live ? Severity::kError : Severity::kNote},
-                  faults);
+    return Relist(
+        subject,
+        {.kind = kManifestCountsWrong,
+         .message = fmt::format("listed as {}, but it has {}", show(listed), show(actual)),
+         .recorded = show(listed),
+         .actual = show(actual),
+         .severity = is_live ? Severity::kError : Severity::kNote},
+        faults);
   }
 }
 
@@ -113,8 +115,11 @@ void JudgeSummaries(const ManifestSubject& subject, TableFaults& faults) {
       *index < manifest.partitions->size() ? show((*manifest.partitions)[*index]) : "nothing";
   const std::string actual = show(subject.contents.stats.partitions[*index]);
   Relist(subject,
-         {kPartitionSummaryWrong, fmt::format("listed as holding {}, but it holds {}", listed, actual),
-          listed, actual, {field.field_id, field.name}},
+         {kPartitionSummaryWrong,
+          fmt::format("listed as holding {}, but it holds {}", listed, actual),
+          listed,
+          actual,
+          {field.field_id, field.name}},
          faults);
 }
 

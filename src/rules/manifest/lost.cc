@@ -8,33 +8,40 @@
 namespace caulk::rules {
 
 const FindingInfo kManifestMissing = {
-.kind = FindingKind::kManifestMissing,
-.code = "MAN001",
-.name = "manifest-missing",
-.severity = Severity::kError,
-.summary = "a manifest is not in storage",
-.impact = "Queries that need it fail, and so do most writes.",
-.cause = "A lifecycle rule or a cleanup removed it.",
-.remedy = "Rebuild it if its entries survive in other snapshots. Otherwise restore it; --unsafe-fixes drops it, with all the files that it lists."};
+    .kind = FindingKind::kManifestMissing,
+    .code = "MAN001",
+    .name = "manifest-missing",
+    .severity = Severity::kError,
+    .summary = "a manifest is not in storage",
+    .impact = "Queries that need it fail, and so do most writes.",
+    .cause = "A lifecycle rule or a cleanup removed it.",
+    .remedy =
+        "Rebuild it if its entries survive in other snapshots. Otherwise restore it; "
+        "--unsafe-fixes drops it, with all the files that it lists."};
 
 const FindingInfo kManifestUnreadable = {
-.kind = FindingKind::kManifestUnreadable,
-.code = "MAN002",
-.name = "manifest-unreadable",
-.severity = Severity::kError,
-.summary = "a manifest is cut short or corrupt",
-.impact = "Queries that need it fail, and so do most writes.",
-.cause = "An upload was cut off, or storage corrupted the file.",
-.remedy = "Rebuild it if its entries survive in other snapshots. Otherwise restore it; --unsafe-fixes keeps what is left of one that was cut where a block ends, and drops any other with all its files."};
+    .kind = FindingKind::kManifestUnreadable,
+    .code = "MAN002",
+    .name = "manifest-unreadable",
+    .severity = Severity::kError,
+    .summary = "a manifest is cut short or corrupt",
+    .impact = "Queries that need it fail, and so do most writes.",
+    .cause = "An upload was cut off, or storage corrupted the file.",
+    .remedy =
+        "Rebuild it if its entries survive in other snapshots. Otherwise restore it; "
+        "--unsafe-fixes keeps what is left of one that was cut where a block ends, and drops any "
+        "other with all its files."};
 
 namespace {
 
 using iceberg::ManifestFile;
 
 std::string Loss(const ManifestFile& manifest, int64_t files, int64_t rows) {
-  if (!manifest.added.rows) return "all its files, and the list does not say how many rows they have";
+  if (!manifest.added.rows)
+    return "all its files, and the list does not say how many rows they have";
   return manifest.holds_deletes
-             ? fmt::format("{}, and the rows that they delete come back", Plural(files, "delete file"))
+             ? fmt::format("{}, and the rows that they delete come back",
+                           Plural(files, "delete file"))
              : fmt::format("{} in {}", Plural(rows, "row"), Plural(files, "data file"));
 }
 
@@ -43,9 +50,10 @@ TableFix Rebuild(const ManifestSubject& subject) {
   if (remedy.salvage.empty()) return TableFix::Safe(remedy, "it listed no live file");
   if (!subject.search.predates_a_repair || subject.salvage_is_sound)
     return TableFix::Safe(std::move(remedy), "all its entries survive in other snapshots");
-  return TableFix::Unsafe(std::move(remedy), 0,
-                          "its entries survive only as they were before an earlier repair, which "
-                          "this check cannot safely make again: readers can see what they saw then");
+  return TableFix::Unsafe(
+      std::move(remedy), 0,
+      "its entries survive only as they were before an earlier repair, which "
+      "this check cannot safely make again: readers can see what they saw then");
 }
 
 /// Keeps the entries that are left.

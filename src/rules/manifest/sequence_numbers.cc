@@ -8,14 +8,16 @@
 namespace caulk::rules {
 
 const FindingInfo kSequenceNumberWrong = {
-.kind = FindingKind::kSequenceNumberWrong,
-.code = "SNP003",
-.name = "sequence-number-wrong",
-.severity = Severity::kError,
-.summary = "sequence numbers are out of order",
-.impact = "Java refuses the table, or deletes reach the wrong files or are dropped too early.",
-.cause = "A writer's bug, or metadata that was edited by hand.",
-.remedy = "A manifest's minimum is corrected. Any other number decides which deletes apply, so it is left to you: go back to a metadata file or snapshot from before the fault."};
+    .kind = FindingKind::kSequenceNumberWrong,
+    .code = "SNP003",
+    .name = "sequence-number-wrong",
+    .severity = Severity::kError,
+    .summary = "sequence numbers are out of order",
+    .impact = "Java refuses the table, or deletes reach the wrong files or are dropped too early.",
+    .cause = "A writer's bug, or metadata that was edited by hand.",
+    .remedy =
+        "A manifest's minimum is corrected. Any other number decides which deletes apply, so it is "
+        "left to you: go back to a metadata file or snapshot from before the fault."};
 
 void JudgeSequenceNumbers(const ManifestSubject& subject, TableFaults& faults) {
   const iceberg::TableMetadata& table = subject.table.metadata();
@@ -35,9 +37,10 @@ void JudgeSequenceNumbers(const ManifestSubject& subject, TableFaults& faults) {
     // When the snapshot's own number is too high as well, that is the fault to report.
     if (subject.snapshot.sequence_number > last) return;
     add({kSequenceNumberWrong,
-         fmt::format("an entry has sequence number {}, above the table's last, {}: new deletes will "
-                     "pass it by",
-                     stats.max_sequence_number, last),
+         fmt::format(
+             "an entry has sequence number {}, above the table's last, {}: new deletes will "
+             "pass it by",
+             stats.max_sequence_number, last),
          std::to_string(stats.max_sequence_number), std::to_string(last)},
         TableFix::Manual(""));
   } else if (listed > stats.min_sequence_number) {

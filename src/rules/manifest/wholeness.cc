@@ -51,7 +51,8 @@ std::vector<Wholeness> JudgeWholeness(const iceberg::Snapshot& snapshot,
     const char* total = manifest.holds_deletes ? "total-delete-files" : "total-data-files";
     const Commit& commit = commits[manifest.added_snapshot_id];
     const bool none_is_missing = ParseInt(snapshot.Summary(total)) == files[manifest.holds_deletes];
-    const bool has_summed_length = commit.manifests > 1 && commit.size_bytes == manifest.length_bytes;
+    const bool has_summed_length =
+        commit.manifests > 1 && commit.size_bytes == manifest.length_bytes;
     if (none_is_missing || has_summed_length) verdicts[i] = Wholeness::kWhole;
   }
   return verdicts;

@@ -10,14 +10,15 @@
 namespace caulk::rules {
 
 const FindingInfo kDeleteMisfiled = {
-.kind = FindingKind::kDeleteMisfiled,
-.code = "DEL003",
-.name = "delete-misfiled",
-.severity = Severity::kError,
-.summary = "a delete file is filed under another spec or partition than its data",
-.impact = "The deletes do not apply, so deleted rows show; or scans fail.",
-.cause = "After the partition spec changed, a writer filed deletes of old data under the new spec.",
-.remedy = "File it with its data."};
+    .kind = FindingKind::kDeleteMisfiled,
+    .code = "DEL003",
+    .name = "delete-misfiled",
+    .severity = Severity::kError,
+    .summary = "a delete file is filed under another spec or partition than its data",
+    .impact = "The deletes do not apply, so deleted rows show; or scans fail.",
+    .cause =
+        "After the partition spec changed, a writer filed deletes of old data under the new spec.",
+    .remedy = "File it with its data."};
 
 namespace {
 
@@ -36,11 +37,12 @@ std::string Show(const iceberg::TableModel& table, const std::string& partition)
 
 /// Whether deletes that stay behind, or that wait at its destination, can reach a file that moves.
 bool MeetsBroadDeletes(const PathGroup& group, const Copy& data) {
-  return std::ranges::any_of(std::array{&data.partition, &*data.destination}, [&](const auto* place) {
-    return std::ranges::any_of(group.LoadOf(*place).deletes, [&](const BroadDelete& broad) {
-      return broad.sequence_number >= data.sequence_number;
-    });
-  });
+  return std::ranges::any_of(
+      std::array{&data.partition, &*data.destination}, [&](const auto* place) {
+        return std::ranges::any_of(group.LoadOf(*place).deletes, [&](const BroadDelete& broad) {
+          return broad.sequence_number >= data.sequence_number;
+        });
+      });
 }
 
 /// The fix of a data file that moves, or of a delete that follows it.
@@ -84,7 +86,7 @@ void JudgeDelete(const PathGroup& group, Faults& faults) {
        .actual = actual,
        .supersedes = {FindingKind::kDeleteMisfiled}},
       !movable  ? Fix::Manual("its rows are not proven to belong to one partition: try --depth "
-                               "data, or write the deletes again")
+                              "data, or write the deletes again")
       : follows ? Move(group, destination, meets_deletes, 0)
                 : Fix::Safe({Change(group.file, EntryField::kPartition, 0, destination)}, kRefile));
 }

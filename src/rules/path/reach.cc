@@ -5,14 +5,14 @@
 namespace caulk::rules {
 
 const FindingInfo kDeleteDangling = {
-.kind = FindingKind::kDeleteDangling,
-.code = "DEL005",
-.name = "delete-dangling",
-.severity = Severity::kWarning,
-.summary = "a delete file applies to no live data file",
-.impact = "Results are right. Planning is slower.",
-.cause = "Compaction replaced the data files and left their deletes.",
-.remedy = "With --fix-warnings, drop its entry."};
+    .kind = FindingKind::kDeleteDangling,
+    .code = "DEL005",
+    .name = "delete-dangling",
+    .severity = Severity::kWarning,
+    .summary = "a delete file applies to no live data file",
+    .impact = "Results are right. Planning is slower.",
+    .cause = "Compaction replaced the data files and left their deletes.",
+    .remedy = "With --fix-warnings, drop its entry."};
 
 namespace {
 
@@ -60,8 +60,9 @@ void JudgeReach(const PathGroup& group, Faults& faults) {
   if (group.is_partial || !IsDangling(group)) return;
   for (const Fault& fault : faults.all()) {
     if (fault.finding.field_id != kDeletePathId || !WidensScope(file, fault)) continue;
-    faults.Restate(fault, Fix::Manual("true bounds would have readers open it for every file of its "
-                                      "partition, and it deletes nothing: --fix-warnings drops it"));
+    faults.Restate(fault,
+                   Fix::Manual("true bounds would have readers open it for every file of its "
+                               "partition, and it deletes nothing: --fix-warnings drops it"));
   }
   // Dropping it is right whatever else is wrong with it, and nothing then needs merging or moving.
   faults.Add({kDeleteDangling, file.content == Content::kEqualityDeletes

@@ -8,14 +8,14 @@
 namespace caulk::rules {
 
 const FindingInfo kDeletionVectorDuplicate = {
-.kind = FindingKind::kDeletionVectorDuplicate,
-.code = "DEL002",
-.name = "deletion-vector-duplicate",
-.severity = Severity::kError,
-.summary = "a data file has more than one live deletion vector",
-.impact = "Every scan fails.",
-.cause = "Two writers deleted from one file at once, and neither merged the other's vector.",
-.remedy = "With --unsafe-fixes, merge them: a row stays deleted if any of them deletes it."};
+    .kind = FindingKind::kDeletionVectorDuplicate,
+    .code = "DEL002",
+    .name = "deletion-vector-duplicate",
+    .severity = Severity::kError,
+    .summary = "a data file has more than one live deletion vector",
+    .impact = "Every scan fails.",
+    .cause = "Two writers deleted from one file at once, and neither merged the other's vector.",
+    .remedy = "With --unsafe-fixes, merge them: a row stays deleted if any of them deletes it."};
 
 namespace {
 
@@ -29,12 +29,13 @@ Fix Merge(const PathGroup& group) {
   }
   const bool stays = group.own_vector + 1 == group.vectors.size();
   const int64_t newly_hidden = merged.cardinality() - group.vectors.back().positions->cardinality();
-  return Fix::Unsafe({stays ? Change(group.file, EntryField::kVector, 0, merged.Encode())
-                            : findings::DropEntry(group.file)},
-                     Effect::kAttach | Effect::kRelocate | (stays ? Effect::kRecount : Effect::kDrop),
-                     stays ? newly_hidden : 0,
-                     fmt::format("merged, they delete {}: {} more than the newest",
-                                 Plural(merged.cardinality(), "row"), WithCommas(newly_hidden)))
+  return Fix::Unsafe(
+             {stays ? Change(group.file, EntryField::kVector, 0, merged.Encode())
+                    : findings::DropEntry(group.file)},
+             Effect::kAttach | Effect::kRelocate | (stays ? Effect::kRecount : Effect::kDrop),
+             stays ? newly_hidden : 0,
+             fmt::format("merged, they delete {}: {} more than the newest",
+                         Plural(merged.cardinality(), "row"), WithCommas(newly_hidden)))
       .Jointly(*group.file.referenced_data_file);
 }
 

@@ -15,14 +15,17 @@
 namespace caulk::rules {
 
 const FindingInfo kFileDuplicate = {
-.kind = FindingKind::kFileDuplicate,
-.code = "DAT003",
-.name = "file-duplicate",
-.severity = Severity::kError,
-.summary = "a file is live more than once",
-.impact = "Its rows are doubled, and MERGE fails.",
-.cause = "A commit that had succeeded was retried, or an import ran twice.",
-.remedy = "Drop the surplus entries, if readers keep the distinct rows that they see. Where the entries differ in partition or in their deletes, that needs --unsafe-fixes. The file itself stays."};
+    .kind = FindingKind::kFileDuplicate,
+    .code = "DAT003",
+    .name = "file-duplicate",
+    .severity = Severity::kError,
+    .summary = "a file is live more than once",
+    .impact = "Its rows are doubled, and MERGE fails.",
+    .cause = "A commit that had succeeded was retried, or an import ran twice.",
+    .remedy =
+        "Drop the surplus entries, if readers keep the distinct rows that they see. Where the "
+        "entries differ in partition or in their deletes, that needs --unsafe-fixes. The file "
+        "itself stays."};
 
 namespace {
 
@@ -100,8 +103,8 @@ Fix DropDataTwin(const PathGroup& group, const Copy& kept) {
   const Copy& own = group.own();
   const findings::Edits edits = {findings::DropEntry(group.file)};
   const Effect anything = Effect::kDropTwin | Effect::kMove | Effect::kAttach;
-  const bool has_deletes = group.is_partial || Between(group, own, INT64_MAX).any ||
-                           Between(group, kept, INT64_MAX).any;
+  const bool has_deletes =
+      group.is_partial || Between(group, own, INT64_MAX).any || Between(group, kept, INT64_MAX).any;
   if (own.partition != kept.partition) {
     if (own.destination == kept.partition && !has_deletes)
       return Fix::Safe(edits, Effect::kDropTwin | Effect::kMove);
@@ -127,9 +130,10 @@ Fix DropDeleteTwin(const PathGroup& group, const Copy& kept) {
   const findings::Edits edits = {findings::DropEntry(group.file)};
   if (own.path == kept.path && own.partition == kept.partition && own.scope == kept.scope)
     return Fix::Safe(edits, Effect::kDropTwin);
-  return Fix::Unsafe(edits, Effect::kDrop | Effect::kDetach, own.record_count,
-                     "the entry that stays differs in spelling, partition or scope, so it can apply "
-                     "to other data files");
+  return Fix::Unsafe(
+      edits, Effect::kDrop | Effect::kDetach, own.record_count,
+      "the entry that stays differs in spelling, partition or scope, so it can apply "
+      "to other data files");
 }
 
 void DropStale(const PathGroup& group, const Copy& kept, Faults& faults) {
@@ -171,7 +175,8 @@ void JudgeTwins(const PathGroup& group, Faults& faults) {
     const Copy& kept = is_data ? ChooseDataCopy(group, candidates) : *candidates.back();
     if (own.size_bytes != kept.size_bytes) return DropStale(group, kept, faults);
     if (&own != &kept) {
-      const std::string twice = fmt::format(", so its {} show twice", Plural(own.record_count, "row"));
+      const std::string twice =
+          fmt::format(", so its {} show twice", Plural(own.record_count, "row"));
       faults.Add({kFileDuplicate, fmt::format("also live with sequence number {}{}",
                                               kept.sequence_number, is_data ? twice : "")},
                  is_data ? DropDataTwin(group, kept) : DropDeleteTwin(group, kept));

@@ -9,14 +9,18 @@
 namespace caulk::rules {
 
 const FindingInfo kManifestListMissing = {
-.kind = FindingKind::kManifestListMissing,
-.code = "SNP001",
-.name = "manifest-list-missing",
-.severity = Severity::kError,
-.summary = "the snapshot's manifest list is missing or unreadable",
-.impact = "The table is down.",
-.cause = "A writer cleaned up the list of a commit that had in fact succeeded, or a lifecycle rule removed it.",
-.remedy = "Rebuild it if a retry's list or a later snapshot proves its contents. Otherwise restore it; --unsafe-fixes goes back to the newest whole snapshot."};
+    .kind = FindingKind::kManifestListMissing,
+    .code = "SNP001",
+    .name = "manifest-list-missing",
+    .severity = Severity::kError,
+    .summary = "the snapshot's manifest list is missing or unreadable",
+    .impact = "The table is down.",
+    .cause =
+        "A writer cleaned up the list of a commit that had in fact succeeded, or a lifecycle rule "
+        "removed it.",
+    .remedy =
+        "Rebuild it if a retry's list or a later snapshot proves its contents. Otherwise restore "
+        "it; --unsafe-fixes goes back to the newest whole snapshot."};
 
 namespace {
 
@@ -55,13 +59,14 @@ TableFix GoBack(const iceberg::TableMetadata& table, const Snapshot& snapshot,
                   Plural(rows, "row")));
 }
 
-void JudgeLostList(const iceberg::TableMetadata& table, const Snapshot& snapshot, const Error& cause,
-                   const evidence::ListSearch* search, TableFaults& faults) {
+void JudgeLostList(const iceberg::TableMetadata& table, const Snapshot& snapshot,
+                   const Error& cause, const evidence::ListSearch* search, TableFaults& faults) {
   const TableFault::Place place = PlaceOf(snapshot, snapshot.manifest_list).Blocking();
   const bool is_missing = cause.kind == ErrorKind::kNotFound;
   if (search == nullptr) {
     faults.push_back(TableFault::Make(
-        place, {kFileUnchecked, cause.kind == ErrorKind::kCorrupt ? "it is encrypted" : cause.message},
+        place,
+        {kFileUnchecked, cause.kind == ErrorKind::kCorrupt ? "it is encrypted" : cause.message},
         TableFix::None()));
     return;
   }
@@ -72,10 +77,10 @@ void JudgeLostList(const iceberg::TableMetadata& table, const Snapshot& snapshot
 
 void JudgeListForm(const SnapshotSubject& subject, TableFaults& faults) {
   if (subject.list_has_all_field_ids) return;
-  faults.push_back(TableFault::Make(
-      PlaceOf(subject.snapshot, subject.snapshot.manifest_list),
-      {kManifestNonconforming, "the manifest list's Avro schema lacks field ids"},
-      TableFix::Safe({Remedy::kCommit})));
+  faults.push_back(
+      TableFault::Make(PlaceOf(subject.snapshot, subject.snapshot.manifest_list),
+                       {kManifestNonconforming, "the manifest list's Avro schema lacks field ids"},
+                       TableFix::Safe({Remedy::kCommit})));
 }
 
 }  // namespace caulk::rules

@@ -9,14 +9,18 @@
 namespace caulk::rules {
 
 const FindingInfo kRowIdOverlap = {
-.kind = FindingKind::kRowIdOverlap,
-.code = "SNP004",
-.name = "row-id-overlap",
-.severity = Severity::kError,
-.summary = "two rows have, or will get, the same row id",
-.impact = "Change feeds and anything else keyed by _row_id confuse those rows.",
-.cause = "A manifest's first_row_id is wrong, or a record count was too low when ids were handed out.",
-.remedy = "Repairs keep every row id. --unsafe-fixes gives the later files new ones; reload whatever is keyed by them. A next-row-id that is too low is raised safely."};
+    .kind = FindingKind::kRowIdOverlap,
+    .code = "SNP004",
+    .name = "row-id-overlap",
+    .severity = Severity::kError,
+    .summary = "two rows have, or will get, the same row id",
+    .impact = "Change feeds and anything else keyed by _row_id confuse those rows.",
+    .cause =
+        "A manifest's first_row_id is wrong, or a record count was too low when ids were handed "
+        "out.",
+    .remedy =
+        "Repairs keep every row id. --unsafe-fixes gives the later files new ones; reload whatever "
+        "is keyed by them. A next-row-id that is too low is raised safely."};
 
 int64_t JudgeRowIds(const SnapshotSubject& subject, TableFaults& faults) {
   if (subject.table.format_version < 3) return 0;
@@ -50,7 +54,8 @@ int64_t JudgeRowIds(const SnapshotSubject& subject, TableFaults& faults) {
   if (const int64_t next = subject.table.next_row_id.value_or(0); recorded_end > next) {
     faults.push_back(TableFault::Make(
         PlaceOf(subject.snapshot),
-        {kRowIdOverlap, fmt::format("next-row-id is {}, but ids up to {} are in use", next, end - 1),
+        {kRowIdOverlap,
+         fmt::format("next-row-id is {}, but ids up to {} are in use", next, end - 1),
          std::to_string(next), std::to_string(end)},
         TableFix::Safe({Remedy::kCommit})));
   }

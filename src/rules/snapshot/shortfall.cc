@@ -25,7 +25,8 @@ const FindingInfo kManifestListIncomplete = {
     .impact = "Rows are missing or deleted rows show, and no reader says so.",
     .cause = "The list was cut where a block ends, or a writer left manifests out of a commit.",
     .remedy =
-        "List the missing manifests again, if another list proves them. Otherwise restore the list; "
+        "List the missing manifests again, if another list proves them. Otherwise restore the "
+        "list; "
         "--unsafe-fixes goes back to the newest whole snapshot, or gives the files up."};
 
 namespace {
@@ -141,13 +142,15 @@ std::string Show(const Totals& lost) {
 TableFix Choose(const TableMetadata& table, const Snapshot& snapshot, const Totals& lost,
                 const evidence::ListSearch& search) {
   if (search.proven) {
-    const Remedy remedy{.action = Remedy::kUseList, .source = search.source, .lost_rows = lost.records};
+    const Remedy remedy{
+        .action = Remedy::kUseList, .source = search.source, .lost_rows = lost.records};
     const std::string_view name = storage::BaseName(search.source);
     if (search.agrees_with_summary) return TableFix::Safe(remedy, fmt::format("{} has them", name));
-    return TableFix::Unsafe(remedy, lost.records,
-                            fmt::format("{} has them, but this snapshot's totals leave them out too, "
-                                        "so its writer may have meant to remove them",
-                                        name));
+    return TableFix::Unsafe(
+        remedy, lost.records,
+        fmt::format("{} has them, but this snapshot's totals leave them out too, "
+                    "so its writer may have meant to remove them",
+                    name));
   }
   // Going back loses what the snapshot added, so it must bring back more than that.
   const bool lost_older_files =
@@ -200,8 +203,9 @@ std::optional<Shortfall> FindShortfall(const TableMetadata& table,
   return found;
 }
 
-void JudgeShortfall(const TableMetadata& table, const Snapshot& snapshot, const Shortfall& shortfall,
-                    const evidence::ListSearch& search, TableFaults& faults) {
+void JudgeShortfall(const TableMetadata& table, const Snapshot& snapshot,
+                    const Shortfall& shortfall, const evidence::ListSearch& search,
+                    TableFaults& faults) {
   std::string message = "by the snapshots' summaries it lacks " + Show(shortfall.lost);
   if (shortfall.culprit != nullptr)
     message += fmt::format(", since snapshot {}", shortfall.culprit->id);

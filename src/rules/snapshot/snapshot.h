@@ -1,7 +1,7 @@
 #pragma once
 
-// The rules for a snapshot: pure functions of its list, its summary and its row ids, beside those of
-// its ancestors.
+// The rules for a snapshot: pure functions of its list, its summary and its row ids, beside those
+// of its ancestors.
 
 #include "evidence/lineage.h"
 #include "evidence/lost_list.h"

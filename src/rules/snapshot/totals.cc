@@ -8,14 +8,19 @@
 namespace caulk::rules {
 
 const FindingInfo kSummaryTotalWrong = {
-.kind = FindingKind::kSummaryTotalWrong,
-.code = "SNP005",
-.name = "summary-total-wrong",
-.severity = Severity::kError,
-.summary = "a total in the snapshot's summary is wrong",
-.impact = "Some engines answer COUNT(*) from total-records. The other totals feed estimates alone, and are notes.",
-.cause = "Totals are carried forward by differences, so one wrong commit spoils all that follow.",
-.remedy = "Commit a snapshot with totals counted afresh, as every repair does, once it is ruled out that files were lost."};
+    .kind = FindingKind::kSummaryTotalWrong,
+    .code = "SNP005",
+    .name = "summary-total-wrong",
+    .severity = Severity::kError,
+    .summary = "a total in the snapshot's summary is wrong",
+    .impact =
+        "Some engines answer COUNT(*) from total-records. The other totals feed estimates alone, "
+        "and are notes.",
+    .cause =
+        "Totals are carried forward by differences, so one wrong commit spoils all that follow.",
+    .remedy =
+        "Commit a snapshot with totals counted afresh, as every repair does, once it is ruled out "
+        "that files were lost."};
 
 void JudgeTotals(const SnapshotSubject& subject, TableFaults& faults) {
   if (subject.lacks_files) return;
@@ -33,7 +38,8 @@ void JudgeTotals(const SnapshotSubject& subject, TableFaults& faults) {
     faults.push_back(TableFault::Make(
         PlaceOf(subject.snapshot),
         {.kind = kSummaryTotalWrong,
-         .message = fmt::format("{} is {}, but the manifests give {}", key, stated, recorded.*total),
+         .message =
+             fmt::format("{} is {}, but the manifests give {}", key, stated, recorded.*total),
          .recorded = std::string(stated),
          .actual = std::to_string(recorded.*total),
          .severity = total == &iceberg::Totals::records ? Severity::kError : Severity::kNote},

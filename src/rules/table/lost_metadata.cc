@@ -8,14 +8,18 @@
 namespace caulk::rules {
 
 const FindingInfo kMetadataMissing = {
-.kind = FindingKind::kMetadataMissing,
-.code = "SNP002",
-.name = "metadata-missing",
-.severity = Severity::kError,
-.summary = "the table's current metadata file is missing or unreadable",
-.impact = "The table does not load.",
-.cause = "A writer cleaned up after a commit that had in fact succeeded, or a lifecycle rule removed the file.",
-.remedy = "Restore the file. Failing that, --unsafe-fixes points the catalog at the newest whole metadata file that is proven to be this table's, and later commits are lost."};
+    .kind = FindingKind::kMetadataMissing,
+    .code = "SNP002",
+    .name = "metadata-missing",
+    .severity = Severity::kError,
+    .summary = "the table's current metadata file is missing or unreadable",
+    .impact = "The table does not load.",
+    .cause =
+        "A writer cleaned up after a commit that had in fact succeeded, or a lifecycle rule "
+        "removed the file.",
+    .remedy =
+        "Restore the file. Failing that, --unsafe-fixes points the catalog at the newest whole "
+        "metadata file that is proven to be this table's, and later commits are lost."};
 
 namespace {
 
@@ -24,15 +28,16 @@ TableFix Choose(const evidence::MetadataSearch& search) {
   if (!search.earlier) return TableFix::Manual("no earlier metadata file is whole");
   const evidence::EarlierMetadata& earlier = *search.earlier;
   if (!earlier.is_proven) {
-    return TableFix::Manual(
-        fmt::format("the folder has metadata of a table with UUID {}, but nothing proves that it is "
-                    "this one and not another that shares the folder",
-                    earlier.uuid));
+    return TableFix::Manual(fmt::format(
+        "the folder has metadata of a table with UUID {}, but nothing proves that it is "
+        "this one and not another that shares the folder",
+        earlier.uuid));
   }
-  return TableFix::Unsafe({Remedy::kRepoint, earlier.path}, 0,
-                          fmt::format("going back to {}, with its {}, loses every commit made after "
-                                      "it; their rows cannot be counted",
-                                      earlier.path, Plural(earlier.rows, "row")));
+  return TableFix::Unsafe(
+      {Remedy::kRepoint, earlier.path}, 0,
+      fmt::format("going back to {}, with its {}, loses every commit made after "
+                  "it; their rows cannot be counted",
+                  earlier.path, Plural(earlier.rows, "row")));
 }
 
 }  // namespace
