@@ -144,7 +144,7 @@ void FillDraft(const plan::Draft& draft, Report& report) {
   plan.changes_rows = effect.changes_rows();
   plan.rows_at_stake = plan.changes_rows ? std::max(stated, effect.at_stake) : 0;
   plan.fixes_skipped = revision.skipped.fixes;
-  plan.undoable = revision.head_is_readable() && !revision.changes.empty();
+  plan.undoable = revision.head_is_readable() && !revision.pinned && !revision.changes.empty();
   report.repaired_manifests = revision.ReplacedManifests();
   report.counts.manifests_rewritten = std::ssize(report.repaired_manifests);
 }

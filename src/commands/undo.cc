@@ -83,7 +83,30 @@ Status Validate(const Draft& reverse, const Draft& rebased, const plan::Head& he
   return {};
 }
 
-Result<Inverse> InverseOf(const Snapshot& target, const plan::Workshop& workshop) {
+/// A list or manifest that was cut reads without complaint, and gives only part of what was there.
+Status RequireWhole(const Session& session, const Snapshot& target, const Snapshot& parent) {
+  const std::string_view fixes = target.Summary(findings::kFixesKey);
+  const auto is_cut = [](FindingKind kind) {
+    return kind == FindingKind::kManifestUnreadable || kind == FindingKind::kManifestListIncomplete;
+  };
+  if (std::ranges::none_of(AllFindingKinds(), [&](const FindingInfo& info) {
+        return is_cut(info.kind) && fixes.find(info.name) != std::string_view::npos;
+      })) {
+    return {};
+  }
+  CAULK_ASSIGN(const scan::SnapshotCheck check,
+               scan::CheckSnapshot(*session.handle, session.table, &parent,
+                                   {{.depth = Depth::kMetadata}, session.progress}));
+  for (const findings::TableFault& fault : check.faults) {
+    const Finding& finding = fault.finding;
+    if (is_cut(finding.kind))
+      return Corrupt("{}{}: {}", finding.file, finding.manifest, finding.message);
+  }
+  return {};
+}
+
+Result<Inverse> InverseOf(const Session& session, const Snapshot& target,
+                          const plan::Workshop& workshop) {
   if (const std::string_view lost = target.Summary(findings::kAbandonsKey); !lost.empty()) {
     return Fail(ErrorKind::kUsage,
                 "snapshot {} went back from snapshot {}, whose metadata is lost. Once that is "
@@ -95,7 +118,8 @@ Result<Inverse> InverseOf(const Snapshot& target, const plan::Workshop& workshop
     return Fail(ErrorKind::kUsage,
                 "the parent of snapshot {} has expired, and the old entries with it", target.id);
   }
-  Result<Inverse> inverse = plan::Invert(target, *parent, workshop);
+  const Status whole = RequireWhole(session, target, *parent);
+  Result<Inverse> inverse = whole.ok() ? plan::Invert(target, *parent, workshop) : whole.error();
   if (!IsLoss(inverse.status())) return inverse;
   return Fail(ErrorKind::kUsage, "snapshot {} cannot be undone without its parent's metadata: {}",
               target.id, inverse.error().message);
@@ -134,7 +158,7 @@ Status RunUndo(Session& session, std::string_view name, const UndoOptions& optio
   CAULK_ASSIGN(const Snapshot* target, FindTarget(table, session.branch, options.snapshot_id));
   const plan::Workshop workshop(scan::AccessTo(*session.handle, session.table.metadata),
                                 scan::Runtime::Make(session.progress, options.threads));
-  CAULK_ASSIGN(const Inverse inverse, InverseOf(*target, workshop));
+  CAULK_ASSIGN(const Inverse inverse, InverseOf(session, *target, workshop));
   CAULK_ASSIGN(const Draft reverse, plan::Declare(inverse.revision, workshop));
   const auto validate = [&](const plan::Head& head, const Draft& rebased) {
     return Validate(reverse, rebased, head, session.branch);

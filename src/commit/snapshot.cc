@@ -59,7 +59,8 @@ void Summarize(const Revision& revision, const iceberg::Totals& totals, int64_t 
   summary["engine-name"] = "caulk";
   summary["engine-version"] = summary["caulk.version"] = Version();
   if (revision.goes_back()) summary[findings::kAbandonsKey] = std::to_string(revision.snapshot_id);
-  if (revision.check != nullptr) summary["caulk.fixes"] = fmt::format("{}", fmt::join(fixes, ","));
+  if (revision.check != nullptr)
+    summary[findings::kFixesKey] = fmt::format("{}", fmt::join(fixes, ","));
 }
 
 }  // namespace

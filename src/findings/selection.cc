@@ -7,9 +7,9 @@ bool Selection::Takes(const Finding& finding) const {
                            : finding.severity == Severity::kWarning ? warnings
                                                                     : notes;
   return by_severity &&
-         (finding.fix == FixSafety::kSafe || (finding.fix == FixSafety::kUnsafe && unsafe)) &&
-         (only.empty() || std::ranges::count(only, finding.kind) > 0) &&
-         std::ranges::count(refused, finding.kind) == 0;
+         (finding.fix == FixSafety::kSafe || (finding.fix == FixSafety::kUnsafe && unsafe &&
+                                              std::ranges::count(refused, finding.kind) == 0)) &&
+         (only.empty() || std::ranges::count(only, finding.kind) > 0);
 }
 
 bool Selection::Drops(const EntryRecord& record) const {

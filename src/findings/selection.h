@@ -13,7 +13,7 @@ struct Selection {
   bool notes = false;
   bool unsafe = false;
   std::vector<FindingKind> only;     ///< Empty for every kind.
-  std::vector<FindingKind> refused;  ///< Held back, whatever the flags say.
+  std::vector<FindingKind> refused;  ///< Their unsafe fixes are held back.
 
   bool Takes(const Finding& finding) const;
 

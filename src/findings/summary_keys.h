@@ -7,6 +7,7 @@
 namespace caulk::findings {
 
 inline constexpr const char* kCommandKey = "caulk.command";
+inline constexpr const char* kFixesKey = "caulk.fixes";
 inline constexpr const char* kUndoesKey = "caulk.undoes";
 inline constexpr const char* kAbandonsKey = "caulk.abandons";
 inline constexpr const char* kMessageKey = "caulk.message";

@@ -30,7 +30,7 @@ struct Remedy {
     kUseList = 7,    ///< `source` proves the lost list's contents; the check went on with them.
     kRollBack = 8,   ///< The branch goes back to the snapshot whose list is `source`.
     kRepoint = 9,    ///< The metadata file `source` becomes the current one.
-    kWriteOff = 10,  ///< Counts and totals cease to tell of files that nothing lists.
+    kWriteOff = 10,  ///< What is left of a manifest or list is written as the whole.
   };
 
   Action action = kNone;

@@ -16,9 +16,6 @@ using scan::SnapshotCheck;
 void Relist(const TableFault& fault, const SnapshotCheck& check, ManifestFile& record) {
   const findings::ManifestContents& contents = check.contents[fault.manifest];
   switch (fault.finding.kind) {
-    case FindingKind::kManifestUnreadable:
-      contents.stats.SetCounts(record);
-      [[fallthrough]];
     case FindingKind::kManifestLengthWrong:
       record.length_bytes = contents.size_bytes;
       break;

@@ -13,9 +13,8 @@ using findings::TableFault;
 using iceberg::ManifestFile;
 using scan::SnapshotCheck;
 
-bool ReplacesManifest(Remedy::Action action) {
-  return action == Remedy::kRewrite || action == Remedy::kRenumber || action == Remedy::kDrop ||
-         action == Remedy::kRebuild;
+bool ReplacesManifest(const TableFault& fault) {
+  return fault.manifest >= 0 && fault.remedy.action != Remedy::kRelist;
 }
 
 /// A filter leaves out all that is above the entries, unless it names a manifest or a list.
@@ -43,14 +42,10 @@ Result<Tally> TallyEntries(const SnapshotCheck& check, const Selection& selectio
       if (!selection.Takes(fault.finding)) continue;
       if (manifest.units.empty() || manifest.units.back() != record.ref.unit)
         manifest.units.push_back(record.ref.unit);
-      const bool drops = fault.Find(findings::EntryField::kEntry) != nullptr;
-      const FindingKind kind = fault.finding.kind;
       manifest.rests_on_peers |= fault.rests_on_peers;
-      manifest.drops_entries |= drops;
-      ++tally.fixes[kind];
+      manifest.drops_entries |= fault.Find(findings::EntryField::kEntry) != nullptr;
+      ++tally.fixes[fault.finding.kind];
       tally.is_unsafe |= fault.finding.fix == FixSafety::kUnsafe;
-      if (drops && !fault.rests_on_peers && record.content == iceberg::Content::kData)
-        tally.losing_files.insert(kind);
     }
     return Status::Ok();
   }));
@@ -64,8 +59,7 @@ void AddTableFaults(SnapshotCheck& check, Plan& plan) {
   bool commits = !plan.tally.fixes.empty();
   for (const TableFault& fault : check.faults) {
     commits |= fault.finding.planned;
-    if (fault.finding.planned && ReplacesManifest(fault.remedy.action))
-      plan.replaced[fault.manifest] = true;
+    if (fault.finding.planned && ReplacesManifest(fault)) plan.replaced[fault.manifest] = true;
   }
   if (!commits) return;
   for (TableFault& fault : check.faults) {
@@ -76,10 +70,6 @@ void AddTableFaults(SnapshotCheck& check, Plan& plan) {
     if (!fault.finding.planned) continue;
     ++plan.tally.fixes[fault.finding.kind];
     plan.tally.is_unsafe |= fault.finding.fix == FixSafety::kUnsafe;
-    if (fault.remedy.lost_data_files > 0 ||
-        (action == Remedy::kDrop && !check.manifests[fault.manifest].holds_deletes)) {
-      plan.tally.losing_files.insert(fault.finding.kind);
-    }
   }
 }
 
@@ -106,7 +96,11 @@ Status CheckRewritable(const SnapshotCheck& check, const std::vector<bool>& repl
   return {};
 }
 
-std::string HeldBack(int64_t lost, int64_t of, std::string_view noun) {
+/// Holds back every fix that gives files up, and says why.
+std::string HoldBack(int64_t lost, int64_t of, std::string_view noun, Selection& selection) {
+  selection.refused = {FindingKind::kFileMissing, FindingKind::kFileUnreadable,
+                       FindingKind::kManifestMissing, FindingKind::kManifestUnreadable,
+                       FindingKind::kManifestListIncomplete};
   return fmt::format(
       "{} of {} are lost, so none is given up: a wrong prefix, endpoint or credential is the "
       "likelier "
@@ -114,7 +108,8 @@ std::string HeldBack(int64_t lost, int64_t of, std::string_view noun) {
       WithCommas(lost), Plural(of, noun));
 }
 
-/// The guard counts among all the data files. This counts among the files that were looked at.
+/// The guard counts among all the data files. This counts among those that a filter or a sample has
+/// left, and the delete files.
 void HoldBackIfMostAreLost(const SnapshotCheck& check, Selection& selection,
                            std::vector<std::string>& warnings) {
   int64_t lost = 0;
@@ -124,13 +119,8 @@ void HoldBackIfMostAreLost(const SnapshotCheck& check, Selection& selection,
     lost += contents.missing + contents.unreadable;
     examined += contents.examined;
   }
-  if (!selection.unsafe || !check.scope.files.empty() || !guard::IsMassLoss(lost, examined)) return;
-  const size_t refused = selection.refused.size();
-  for (const FindingKind kind : {FindingKind::kFileMissing, FindingKind::kFileUnreadable}) {
-    if (selection.Takes({kind, Severity::kError, FixSafety::kUnsafe}))
-      selection.refused.push_back(kind);
-  }
-  if (selection.refused.size() > refused) warnings.push_back(HeldBack(lost, examined, "file"));
+  if (selection.unsafe && check.scope.files.empty() && guard::IsMassLoss(lost, examined))
+    warnings.push_back(HoldBack(lost, examined, "file", selection));
 }
 
 }  // namespace
@@ -183,13 +173,11 @@ Result<Proposed> Propose(const std::shared_ptr<SnapshotCheck>& check, Selection 
     CAULK_ASSIGN(Revision revision, MakeRevision(plan));
     CAULK_ASSIGN(Draft draft, Declare(std::move(revision), workshop));
     const guard::Difference& difference = draft.declaration.difference;
-    const std::set<FindingKind>& losing = plan.tally.losing_files;
-    if (!difference.is_mass_loss || losing.empty())
+    if (!difference.is_mass_loss || !wanted.refused.empty())
       return Proposed{std::move(plan), std::move(draft)};
-    wanted.refused.insert(wanted.refused.end(), losing.begin(), losing.end());
-    warnings.push_back(HeldBack(
-        difference.data_files_leaving,
-        WrappingAdd(difference.data_files_leaving, difference.data_files_remaining), "data file"));
+    const int64_t lost = difference.data_files_leaving;
+    warnings.push_back(
+        HoldBack(lost, WrappingAdd(lost, difference.data_files_remaining), "data file", wanted));
   }
 }
 

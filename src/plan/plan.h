@@ -2,8 +2,6 @@
 
 // Which of a check's fixes a repair takes.
 
-#include <set>
-
 #include "plan/revision.h"
 
 namespace caulk::plan {
@@ -18,7 +16,6 @@ struct Tally {
 
   std::vector<Manifest> manifests;
   std::map<FindingKind, int64_t> fixes;  ///< With those above the entries.
-  std::set<FindingKind> losing_files;    ///< The kinds whose fixes give up data files.
   bool is_unsafe = false;
 };
 

@@ -1,6 +1,23 @@
 #include "plan/revision.h"
 
 namespace caulk::plan {
+namespace {
+
+/// Readers pass over a manifest that its record calls empty, or puts in other partitions.
+bool ChangesPruning(const iceberg::ManifestFile& listed, const Change& change) {
+  const auto seems_empty = [](const iceberg::ManifestFile& record) {
+    return record.added.files && record.live_files() == 0;
+  };
+  if (const auto& relisted = change.relisted)
+    return seems_empty(listed) != seems_empty(*relisted) ||
+           listed.partitions != relisted->partitions;
+  return (seems_empty(listed) && change.recipe.live_files() > 0) ||
+         std::ranges::any_of(change.manifest_fixes, [](const auto& fix) {
+           return fix.first == FindingKind::kPartitionSummaryWrong;
+         });
+}
+
+}  // namespace
 
 std::vector<std::string> Revision::ReplacedManifests() const {
   std::vector<std::string> paths;
@@ -18,9 +35,17 @@ Workshop::Workshop(evidence::TableAccess table, scan::Runtime means)
 RowEffect Draft::effect() const {
   const guard::Difference& listed = declaration.difference;
   const RowEffect& unlisted = revision.unlisted;
-  return {WrappingAdd(listed.row_change, unlisted.change),
-          WrappingAdd(listed.rows_at_stake, unlisted.at_stake), listed.rows_leave || unlisted.leave,
-          listed.rows_come_or_change || unlisted.come_or_change};
+  RowEffect effect{WrappingAdd(listed.row_change, unlisted.change),
+                   WrappingAdd(listed.rows_at_stake, unlisted.at_stake),
+                   listed.rows_leave || unlisted.leave,
+                   listed.rows_come_or_change || unlisted.come_or_change};
+  for (const Change& change : revision.changes) {
+    if (!change.position) continue;
+    const iceberg::ManifestFile& manifest = revision.manifests[*change.position];
+    if (manifest.holds_deletes && ChangesPruning(manifest, change))
+      (revision.check != nullptr ? effect.leave : effect.come_or_change) = true;
+  }
+  return effect;
 }
 
 Result<Draft> Declare(Revision revision, const Workshop& workshop,

@@ -95,21 +95,34 @@ class Checker {
       true_rows =
           WrappingAdd(true_rows, (is_lost ? held.back() : contents.corrected.totals).records);
     }
-    CAULK_ASSIGN(
-        const std::optional<rules::Shortfall> shortfall,
-        LookForShortfall(access_, progress_, snapshot_, input_.manifests, held, true_rows));
-    if (!shortfall) return true;
-    evidence::ListSearch search;
-    if (shortfall->culprit == &snapshot_) {
+    CAULK_ASSIGN(shortfall_, LookForShortfall(access_, progress_, snapshot_, input_.manifests, held,
+                                              true_rows));
+    if (!shortfall_) return true;
+    if (shortfall_->culprit == &snapshot_) {
       list_.manifests = input_.manifests;
-      CAULK_ASSIGN(search, evidence::SearchList(access_, progress_, snapshot_, &list_));
+      CAULK_ASSIGN(list_search_, evidence::SearchList(access_, progress_, snapshot_, &list_));
     }
-    rules::JudgeShortfall(access_.metadata(), snapshot_, *shortfall, search, check_.faults);
-    lacks_files_ = true;
-    if (!search.proven) return check_.faults.back().remedy.action != Remedy::kRollBack;
-    list_ = *std::move(search.proven);
-    CAULK_TRY(InspectList(nullptr));
-    return true;
+    if (list_search_.proven) {
+      list_ = *list_search_.proven;
+      CAULK_TRY(InspectList(nullptr));
+      return true;
+    }
+    rules::JudgeShortfall(access_.metadata(), snapshot_, *shortfall_, list_search_, check_.faults);
+    return check_.faults.back().remedy.action != Remedy::kRollBack;
+  }
+
+  /// Whether listing the files again is safe is known only once they have been checked.
+  Status JudgeCompletedList() {
+    CAULK_TRY(check_.ForEachRecord([&](const findings::EntryRecord& record) {
+      for (const findings::Fault& fault : record.faults) {
+        shortfall_->would_double |=
+            fault.finding.kind == FindingKind::kFileDuplicate ||
+            (fault.finding.kind == FindingKind::kFileOverwritten && fault.rests_on_peers);
+      }
+      return Status::Ok();
+    }));
+    rules::JudgeShortfall(access_.metadata(), snapshot_, *shortfall_, list_search_, check_.faults);
+    return {};
   }
 
   /// Searches for each lost manifest, and takes in the entries that stand in for it.
@@ -161,8 +174,7 @@ class Checker {
         return true;
       }
     }
-    return request_.only_manifests ||
-           (lacks_files_ && check_.faults.back().remedy.action != Remedy::kUseList);
+    return request_.only_manifests || (shortfall_ && !list_search_.proven);
   }
 
   Result<bool> IsSound(const std::vector<findings::Salvage>& salvage) const {
@@ -184,6 +196,8 @@ class Checker {
   }
 
   Status Judge() {
+    if (list_search_.proven) CAULK_TRY(JudgeCompletedList());
+    bool lacks_files = shortfall_.has_value();
     for (size_t i = 0; i < check_.list().size(); ++i) {
       rules::ManifestSubject subject{*access_.table,     snapshot_, check_.manifests[i],
                                      check_.contents[i], i,         wholeness_[i]};
@@ -191,13 +205,13 @@ class Checker {
       if (subject.search.salvage && subject.search.predates_a_repair) {
         CAULK_ASSIGN(subject.salvage_is_sound, IsSound(*subject.search.salvage));
       }
-      lacks_files_ |= subject.contents.failure || subject.wholeness == Wholeness::kCut;
+      lacks_files |= subject.contents.failure || subject.wholeness == Wholeness::kCut;
       rules::JudgeManifest(subject, check_.faults);
     }
     if (request_.only_manifests) return {};
     const iceberg::TableMetadata& table = access_.metadata();
     const rules::SnapshotSubject subject{
-        table, snapshot_, check_.manifests, check_.contents, list_.has_all_field_ids, lacks_files_};
+        table, snapshot_, check_.manifests, check_.contents, list_.has_all_field_ids, lacks_files};
     rules::JudgeListForm(subject, check_.faults);
     rules::JudgeCounters({table, check_.metadata_location, snapshot_.id}, check_.faults);
     rules::JudgeTotals(subject, check_.faults);
@@ -216,7 +230,8 @@ class Checker {
   Inspection inspection_;
   std::vector<Wholeness> wholeness_;  // Parallel to the list.
   std::map<size_t, evidence::ManifestSearch> searches_;
-  bool lacks_files_ = false;
+  std::optional<rules::Shortfall> shortfall_;
+  evidence::ListSearch list_search_;  // For the shortfall.
 };
 
 SnapshotCheck Begin(evidence::TableAccess access, std::string metadata_location,

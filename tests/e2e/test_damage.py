@@ -291,9 +291,9 @@ def file_twice_in_a_manifest(lake, table, forge):
         manifest.records.append(manifest.records[0])
 
 
-@damage("file-duplicate", "metadata")
+@damage("file-duplicate", "metadata", fix="unsafe")
 def file_added_again_after_its_delete(lake, table, forge):
-    """Keeping the newer entry would bring id 5 back."""
+    """Only the newer entry shows id 5, and nothing tells whether that was meant."""
     loaded = lake.load(table)
     again = next(iter(loaded.scan("id = 0").plan_files())).file
     with loaded.transaction() as change, change.update_snapshot().fast_append() as append:

@@ -155,7 +155,7 @@ def test_equality_deletes_apply_again(spark_lake):
     repaired = lake.repair(table, "--fix-warnings")
 
     assert (repaired.status, repaired["counts"]["entries_repaired"]) == (0, 3), repaired
-    assert repaired["plan"]["operation"] == "replace"
+    assert (repaired["plan"]["operation"], repaired["plan"]["changes_rows"]) == ("delete", True)
     assert identities(lake.forge(table)) == entries
     assert ids(lake, table) == [0, 4, 5, 6, 7, 8, 9, 11]
 

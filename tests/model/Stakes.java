@@ -21,10 +21,19 @@ final class Stakes {
     }
     long actual = landing.after().recordedRows() - landing.before().recordedRows();
     long stated = landing.report().plan().path("row_change").asLong();
+    // Files that an earlier commit left out are recorded only in the totals that it carried on.
+    boolean givesUpUnlisted =
+        landing.report().plannedUnsafe().stream()
+            .anyMatch(finding -> finding.path("name").asText().equals("manifest-list-incomplete"));
     world.journal.require(
-        stated == actual,
+        stated == actual
+            || givesUpUnlisted && stated == total(landing.after()) - total(landing.before()),
         Property.ROW_CHANGE_IS_EXACT,
         "stated " + stated + ", but the data entries' rows changed by " + actual);
+  }
+
+  private static long total(View view) {
+    return Long.parseLong(view.snapshot().summary().get("total-records"));
   }
 
   void judgeUnsafe(Landing landing, List<JsonNode> unsafe) {

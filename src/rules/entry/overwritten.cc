@@ -95,12 +95,22 @@ void DeclareOverwritten(const ContentFile& file, std::string_view sign, Faults& 
 
 void JudgeOverwritten(const EntrySubject& subject, Faults& faults) {
   if (faults.empty() || subject.seen.vector) return;
-  const char* sign = LooksOverwritten(faults) ? SignInCounts(subject) : nullptr;
-  if (sign == nullptr && subject.file.content == iceberg::Content::kData &&
-      faults.Find(FindingKind::kFileSizeWrong) != nullptr && HasOtherValues(faults)) {
-    sign = "a column has another size and other values";
+  if (const char* sign = LooksOverwritten(faults) ? SignInCounts(subject) : nullptr)
+    return DeclareOverwritten(subject.file, sign, faults);
+  if (subject.file.content != iceberg::Content::kData ||
+      faults.Find(FindingKind::kFileSizeWrong) == nullptr || !HasOtherValues(faults)) {
+    return;
   }
-  if (sign != nullptr) DeclareOverwritten(subject.file, sign, faults);
+  // With the same number of rows, each fault may be just what it seems.
+  for (const Fault& fault : faults.all()) {
+    if (!IsAboutStatistics(fault.finding.kind) || fault.finding.fix != FixSafety::kSafe) continue;
+    const bool is_size = fault.finding.kind == FindingKind::kFileSizeWrong;
+    faults.Restate(fault,
+                   Fix::Unsafe(fault.edits, *fault.effect | Effect::kOverwrite,
+                               is_size ? subject.file.record_count : 0,
+                               "the file has another size, and a column has another size and "
+                               "other values: the entry may describe a file that was replaced"));
+  }
 }
 
 }  // namespace caulk::rules

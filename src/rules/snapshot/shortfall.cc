@@ -139,12 +139,17 @@ std::string Show(const Totals& lost) {
   return text;
 }
 
-TableFix Choose(const TableMetadata& table, const Snapshot& snapshot, const Totals& lost,
+TableFix Choose(const TableMetadata& table, const Snapshot& snapshot, const Shortfall& shortfall,
                 const evidence::ListSearch& search) {
+  const Totals& lost = shortfall.lost;
   if (search.proven) {
     const Remedy remedy{
         .action = Remedy::kUseList, .source = search.source, .lost_rows = lost.records};
     const std::string_view name = storage::BaseName(search.source);
+    if (shortfall.would_double) {
+      return TableFix::Unsafe(remedy, lost.records,
+                              fmt::format("{} has them, but some file is then live twice", name));
+    }
     if (search.agrees_with_summary) return TableFix::Safe(remedy, fmt::format("{} has them", name));
     return TableFix::Unsafe(
         remedy, lost.records,
@@ -214,7 +219,7 @@ void JudgeShortfall(const TableMetadata& table, const Snapshot& snapshot,
                        {.kind = kManifestListIncomplete,
                         .message = std::move(message),
                         .severity = shortfall.is_error ? Severity::kError : Severity::kWarning},
-                       Choose(table, snapshot, shortfall.lost, search)));
+                       Choose(table, snapshot, shortfall, search)));
 }
 
 }  // namespace caulk::rules

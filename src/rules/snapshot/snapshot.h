@@ -42,6 +42,7 @@ struct Shortfall {
   iceberg::Totals lost;                        ///< Data files, delete files and data rows.
   const iceberg::Snapshot* culprit = nullptr;  ///< Where they went, if the lists still show it.
   bool is_error = true;                        ///< False if it is only likely.
+  bool would_double = false;  ///< With the files listed again, some file is live twice.
 };
 
 /// Whether the summaries give reason to read the lineage. `held` is what the manifests hold, and
