@@ -1,0 +1,1 @@
+caulk_test(rules caulk_rules)
