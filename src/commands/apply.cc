@@ -1,8 +1,9 @@
+#include "commands/apply.h"
+
 #include "base/text.h"
 #include "caulk/caulk.h"
 #include "commands/execute.h"
 #include "commands/fill_report.h"
-#include "plan/saved_plan.h"
 
 namespace caulk {
 namespace commands {
@@ -84,18 +85,27 @@ Result<plan::Proposed> Redraft(const Session& session, const std::shared_ptr<Sna
   return plan::Proposed{std::move(plan), *std::move(draft)};
 }
 
-Status RunApply(Session& session, std::string_view folder, const ApplyOptions& given) {
+}  // namespace
+
+Result<plan::SavedPlan> OpenPlan(Session& session, std::string_view folder,
+                                 const ApplyOptions& given) {
   CAULK_ASSIGN(plan::SavedPlan saved, plan::LoadPlan(folder, given));
   if (!given.expect_digest.empty() && !EqualsIgnoreCase(Trim(given.expect_digest), saved.digest)) {
     return Fail(ErrorKind::kStalePlan,
                 "the plan has the digest {}, and not the one that was expected", saved.digest);
   }
+  CAULK_ASSIGN(const TableOptions options, Merge(saved.header, given));
+  CAULK_TRY(session.Open(saved.header.description.table, options,
+                         given.detached || saved.header.detached));
+  return saved;
+}
+
+Status RunApply(Session& session, plan::SavedPlan saved, std::string_view folder,
+                const ApplyOptions& given) {
   CommitOptions commit = given;
   commit.detached |= saved.header.detached;
   if (commit.message.empty()) commit.message = saved.header.message;
-  CAULK_ASSIGN(const TableOptions options, Merge(saved.header, given));
-  CAULK_TRY(session.Open(saved.header.description.table, options, commit.detached));
-  CAULK_ASSIGN(const std::shared_ptr<SnapshotCheck> check, Reopen(session, saved, options));
+  CAULK_ASSIGN(const std::shared_ptr<SnapshotCheck> check, Reopen(session, saved, given));
   const plan::Workshop workshop(check->access, check->runtime);
   Result<plan::Proposed> proposed =
       Redraft(session, check, saved.header.selection, workshop, commit.rebase);
@@ -110,14 +120,14 @@ Status RunApply(Session& session, std::string_view folder, const ApplyOptions& g
   return Execute(session, *std::move(proposed), workshop, {commit, saved.digest});
 }
 
-}  // namespace
 }  // namespace commands
 
 Report Apply(std::string_view plan_folder, const ApplyOptions& options) {
-  return commands::Session::Run(Command::kApply, plan_folder, options,
-                                [&](commands::Session& session) {
-                                  return commands::RunApply(session, plan_folder, options);
-                                });
+  return commands::Session::Run(
+      Command::kApply, plan_folder, options, [&](commands::Session& session) -> Status {
+        CAULK_ASSIGN(plan::SavedPlan saved, commands::OpenPlan(session, plan_folder, options));
+        return commands::RunApply(session, std::move(saved), plan_folder, options);
+      });
 }
 
 }  // namespace caulk

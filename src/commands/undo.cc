@@ -1,7 +1,8 @@
+#include "commands/undo.h"
+
 #include "base/text.h"
 #include "caulk/caulk.h"
 #include "commands/fill_report.h"
-#include "commands/session.h"
 #include "findings/summary_keys.h"
 #include "plan/inverse.h"
 
@@ -124,9 +125,9 @@ void WarnOfMissingFiles(const Inverse& inverse, Storage& storage, Report& report
       report);
 }
 
-Status RunUndo(Session& session, std::string_view name, const UndoOptions& options) {
-  FillRequest(Depth::kFooters, options.dry_run, session.report);
-  CAULK_TRY(session.Open(name, options, options.detached));
+}  // namespace
+
+Status RunUndo(Session& session, const UndoOptions& options) {
   CAULK_TRY(session.Load());
   if (!options.dry_run)
     CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
@@ -180,13 +181,15 @@ Status RunUndo(Session& session, std::string_view name, const UndoOptions& optio
   return outcome.status;
 }
 
-}  // namespace
 }  // namespace commands
 
 Report Undo(std::string_view table, const UndoOptions& options) {
-  return commands::Session::Run(Command::kUndo, table, options, [&](commands::Session& session) {
-    return commands::RunUndo(session, table, options);
-  });
+  return commands::Session::Run(
+      Command::kUndo, table, options, [&](commands::Session& session) -> Status {
+        commands::FillRequest(Depth::kFooters, options.dry_run, session.report);
+        CAULK_TRY(session.Open(table, options, options.detached));
+        return commands::RunUndo(session, options);
+      });
 }
 
 }  // namespace caulk
