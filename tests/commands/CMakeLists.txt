@@ -1,1 +1,1 @@
-caulk_test(commands caulk_commands)
+caulk_test(commands caulk_commands caulk_toy_table)

@@ -1,0 +1,1 @@
+caulk_test(guard caulk_guard caulk_toy_table)
