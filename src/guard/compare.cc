@@ -20,7 +20,7 @@ using iceberg::ManifestReader;
 
 struct Basis {
   std::vector<ManifestFile> gone;
-  std::vector<std::pair<std::string, bool>> come;  ///< Paths, and whether their row ids are fresh.
+  std::vector<ManifestFile> come;  ///< Without the numbers that each attempt gives them anew.
   bool has_deletes = false;
   std::optional<Touched> touched;  ///< Present if the manifests that stay were read.
   std::multiset<std::string> stayed;
@@ -32,6 +32,28 @@ using Manifests = std::vector<const ManifestFile*>;
 
 constexpr size_t kBatch = 1024;
 
+/// What a reading found of a manifest's live entries.
+struct Found {
+  int64_t files = 0;
+  int64_t rows = 0;
+  int64_t min_sequence_number = INT64_MAX;
+  int64_t size_bytes = 0;
+  bool is_fit_to_add = true;  ///< All its entries are EXISTING, and of the listed content.
+
+  /// Whether the record has them right wherever it differs from `known`, or everywhere.
+  bool Bears(const ManifestFile& record, const ManifestFile* known) const {
+    const auto holds = [&](auto part, bool is_true) {
+      return is_true ||
+             (known != nullptr && std::invoke(part, *known) == std::invoke(part, record));
+    };
+    return holds(&ManifestFile::length_bytes, record.length_bytes == size_bytes) &&
+           holds(&ManifestFile::live_files, record.live_files() == files) &&
+           holds(&ManifestFile::live_rows, record.live_rows() == rows) &&
+           holds(&ManifestFile::min_sequence_number,
+                 record.min_sequence_number <= min_sequence_number);
+  }
+};
+
 class Comparer {
  public:
   explicit Comparer(const Comparison& c) : c_(c), readers_(c.threads) {}
@@ -41,6 +63,7 @@ class Comparer {
     CAULK_ASSIGN(const bool still_holds, EarlierHolds());
     if (still_holds) return *c_.earlier;
 
+    CAULK_TRY(ReadRelisted());
     CAULK_TRY(ReadChanges());
     CAULK_ASSIGN(PathJudge judge, JudgePaths(/*sees_surroundings=*/false));
     if (judge.WantsSurroundings(basis_.has_deletes) || LostDataFiles() > 0) {
@@ -110,14 +133,15 @@ class Comparer {
   };
 
   bool IsFresh(const ManifestFile& manifest) const {
-    return manifest.first_row_id >= c_.table.metadata().next_row_id.value_or(0);
+    return c_.mode != Mode::kAllowNothing &&
+           manifest.first_row_id >= c_.table.metadata().next_row_id.value_or(0);
   }
 
   bool ReadAlike(const ManifestFile& before, const ManifestFile& after) const {
     return before.spec_id == after.spec_id && before.holds_deletes == after.holds_deletes &&
            before.sequence_number == after.sequence_number &&
            (before.holds_deletes || before.first_row_id == after.first_row_id ||
-            (!before.first_row_id && IsFresh(after)));
+            (!before.first_row_id && (c_.mode == Mode::kAllowNothing || IsFresh(after))));
   }
 
   void CancelRecords() {
@@ -131,12 +155,15 @@ class Comparer {
         basis_.gone.push_back(manifest);
       } else {
         stay_.push_back(&manifest);
+        if (manifest != *match->second) relisted_.emplace_back(&manifest, match->second);
         unmatched.erase(match);
       }
     }
     for (const auto& [path, manifest] : unmatched) {
       come_.push_back(manifest);
-      basis_.come.emplace_back(path, IsFresh(*manifest));
+      ManifestFile& record = basis_.come.emplace_back(*manifest);
+      record.sequence_number = std::min<int64_t>(record.sequence_number, 1);
+      if (IsFresh(record)) record.first_row_id = kNoNumber;
     }
   }
 
@@ -160,21 +187,24 @@ class Comparer {
     return false;
   }
 
-  /// Gives the number of entries that it passed on.
-  Result<int64_t> Read(const ManifestFile& manifest, Side side, ManifestReader& reader, Sink* sink,
-                       const std::vector<iceberg::EntryPosition>* only = nullptr) {
+  Result<Found> Read(const ManifestFile& manifest, Side side, ManifestReader& reader, Sink* sink,
+                     const std::vector<iceberg::EntryPosition>* only = nullptr) {
     CAULK_TRY(reader.Open(c_.storage, manifest));
-    for (int64_t live = 0;;) {
+    for (Found found{.size_bytes = reader.size_bytes()};;) {
       CAULK_TRY(c_.progress.Advance(0));
       CAULK_ASSIGN(const std::span<ManifestEntry> batch, reader.Next(64));
-      if (batch.empty()) return live;
+      if (batch.empty()) return found;
       for (const ManifestEntry& entry : batch) {
         // Snapshot expiry erases files on the word of ADDED and DELETED entries.
-        if (side == Side::kAfter && entry.status != iceberg::EntryStatus::kExisting)
-          Object(manifest.path, "it has an entry that is not EXISTING");
+        found.is_fit_to_add &=
+            entry.status == iceberg::EntryStatus::kExisting &&
+            (entry.file.content != iceberg::Content::kData) == manifest.holds_deletes;
         if (!entry.is_live() || (only && !std::ranges::binary_search(*only, entry.position)))
           continue;
-        ++live;
+        ++found.files;
+        found.rows = WrappingAdd(found.rows, entry.file.record_count);
+        found.min_sequence_number =
+            std::min(found.min_sequence_number, entry.sequence_number.value_or(INT64_MAX));
         const bool is_fresh = side == Side::kAfter && !entry.file.first_row_id && IsFresh(manifest);
         if (sink != nullptr)
           sink->Put(entry, is_fresh ? std::nullopt : iceberg::FirstRowId(manifest, entry), side);
@@ -186,35 +216,46 @@ class Comparer {
     const auto lost = c_.premises.lost.find(manifest.path);
     if (side == Side::kBefore && lost != c_.premises.lost.end())
       return ReadLost(manifest, lost->second, reader, sink);
-    const Result<int64_t> live = Read(manifest, side, reader, &sink);
-    if (live.Is(ErrorKind::kCorrupt)) return live.error().While("reading", manifest.path);
-    CAULK_TRY(live);
-    if (side == Side::kAfter &&
-        (*live != manifest.live_files() || reader.size_bytes() != manifest.length_bytes)) {
-      Object(manifest.path, "the new list misstates its files or its length");
-    }
+    const Result<Found> found = Read(manifest, side, reader, &sink);
+    if (found.Is(ErrorKind::kCorrupt)) return found.error().While("reading", manifest.path);
+    CAULK_TRY(found);
+    if (side != Side::kAfter || c_.mode == Mode::kAllowNothing) return {};
+    if (!found->is_fit_to_add)
+      Object(manifest.path, "it has an entry that is not EXISTING, or is of the other content");
+    if (!found->Bears(manifest, nullptr)) Object(manifest.path, "the new list misstates it");
     return {};
   }
 
   Status ReadLost(const ManifestFile& manifest, const Premises::LostManifest& lost,
                   ManifestReader& reader, Sink& sink) {
-    int64_t found = 0;
+    int64_t taken = 0;
     for (const StandIn& other : lost.stand_ins) {
-      CAULK_ASSIGN(const int64_t taken,
+      CAULK_ASSIGN(const Found found,
                    Read(other.manifest, Side::kBefore, reader, &sink, &other.positions));
-      found += taken;
+      taken += found.files;
     }
-    if (!lost.may_lose_files) {
-      if (found != manifest.live_files())
-        Object(manifest.path, "it would be rebuilt with other files than the list counts for it");
-      return {};
-    }
-    const Result<int64_t> live = Read(manifest, Side::kBefore, reader, nullptr);
-    if (live.ok()) Object(manifest.path, "it would be dropped, but its entries can be read");
-    if (!IsLoss(live.status())) return live.status();
+    const Result<Found> left = Read(manifest, Side::kBefore, reader, nullptr);
+    if (!IsLoss(left.status())) CAULK_TRY(left);
+    // One that was cut where a block ends can be read, and its stand-ins then have more.
+    if (left.ok() &&
+        (lost.may_lose_files || left->size_bytes >= manifest.length_bytes || left->files > taken))
+      Object(manifest.path, "it would be given up as lost, but its entries can be read");
+    if (!lost.may_lose_files && taken != manifest.live_files())
+      Object(manifest.path, "it would be rebuilt with other files than the list counts for it");
     const std::scoped_lock lock(mutex_);
-    lost_.push_back(&manifest);
+    if (lost.may_lose_files && !left.ok()) lost_.push_back(&manifest);
     return {};
+  }
+
+  /// What a repair changes in the record of a manifest that stays must be true.
+  Status ReadRelisted() {
+    if (c_.mode != Mode::kAllowPermitted || c_.premises.restores) return {};
+    return ParallelFor(relisted_.size(), c_.threads, [&](size_t i, int worker) -> Status {
+      const auto& [before, after] = relisted_[i];
+      CAULK_ASSIGN(const Found found, Read(*before, Side::kBoth, readers_[worker], nullptr));
+      if (!found.Bears(*after, before)) Object(after->path, "the new list misstates it");
+      return {};
+    });
   }
 
   Status ReadAll(const Manifests& manifests, Side side) {
@@ -244,8 +285,8 @@ class Comparer {
   }
 
   Result<PathJudge> JudgePaths(bool sees_surroundings) const {
-    PathJudge judge({c_.needs_permits, sees_surroundings,
-                     c_.approved != nullptr ? &c_.approved->shapes : nullptr});
+    PathJudge judge(
+        {c_.mode, sees_surroundings, c_.approved != nullptr ? &c_.approved->shapes : nullptr});
     for (const Spill* spill : {&deletes_, &data_})
       CAULK_TRY(spill->ForEachKey([&](std::span<const Tuple> path) { judge.Judge(path); }));
     return judge;
@@ -302,6 +343,7 @@ class Comparer {
   Basis basis_;
   Manifests come_;
   Manifests stay_;
+  std::vector<std::pair<const ManifestFile*, const ManifestFile*>> relisted_;
   const Touched* touched_ = nullptr;
   uint64_t key_to_name_ = 0;  // While it is set, tuples are only searched for its path.
 

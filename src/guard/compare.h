@@ -3,6 +3,7 @@
 #include <span>
 
 #include "guard/guard.h"
+#include "guard/judge.h"
 
 namespace caulk::guard {
 
@@ -16,7 +17,7 @@ struct Comparison {
   std::span<const iceberg::ManifestFile> after;
   std::span<const EditedEntries> edited;  ///< More of what comes after.
   const Premises& premises;
-  bool needs_permits = true;
+  Mode mode = Mode::kAllowPermitted;
   const Difference* approved = nullptr;
   /// Of the same entries on another head. It is the answer, if what came since has no bearing.
   const Difference* earlier = nullptr;

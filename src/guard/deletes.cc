@@ -53,6 +53,11 @@ std::vector<Applied> DeleteIndex::ApplyingToAll(std::span<const Tuple> copies, S
   return common.value_or(std::vector<Applied>());
 }
 
+void DeleteIndex::ForEachApplying(const Tuple& data,
+                                  const std::function<void(const Tuple&)>& visit) const {
+  AnyApplying(data, [&](const Tuple& deletes) { return visit(deletes), false; });
+}
+
 bool DeleteIndex::Reaches(const Tuple& data) const {
   return AnyApplying(data, [](const Tuple&) { return true; });
 }

@@ -2,6 +2,7 @@
 
 // Which deletes apply to a data file, as the spec's scan planning has it.
 
+#include <functional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -27,6 +28,9 @@ class DeleteIndex {
 
   /// Those of one side that apply to every copy: a row shows if any copy shows it. Sorted.
   std::vector<Applied> ApplyingToAll(std::span<const Tuple> copies, Side side) const;
+
+  /// Of either side.
+  void ForEachApplying(const Tuple& data, const std::function<void(const Tuple&)>& visit) const;
 
   /// Whether any of either side applies.
   bool Reaches(const Tuple& data) const;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "guard/compare.h"
+#include "guard/records.h"
 #include "guard/tuple.h"
 #include "iceberg/manifest_list.h"
 
@@ -40,10 +41,12 @@ Result<Declaration> Guard::Declare(const iceberg::TableModel& table, const Propo
   const Difference* then = approved ? &approved->difference : nullptr;
   CAULK_ASSIGN(Difference difference,
                Compare({table, storage_, progress_, threads_, proposal.before, proposal.kept,
-                        proposal.edited, proposal.premises, /*needs_permits=*/true, then,
+                        proposal.edited, proposal.premises, Mode::kAllowPermitted, then,
                         same_edits ? then : nullptr}));
   CAULK_TRY(ObjectToRevivals(table, proposal.parent_id, difference));
-  return Declaration{std::move(difference), proposal.premises};
+  if (proposal.premises.restores && approved == nullptr)
+    CAULK_TRY(ObjectUnlessRestored(table, proposal, difference));
+  return Declaration{std::move(difference), proposal.premises, proposal.parent_id, proposal.kept};
 }
 
 Result<Clearance> Guard::Enforce(const iceberg::TableModel& table, const Declaration& declared,
@@ -51,6 +54,7 @@ Result<Clearance> Guard::Enforce(const iceberg::TableModel& table, const Declara
   CAULK_TRY(Refusal(declared.difference));
   const Snapshot* parent = table.metadata().FindSnapshot(snapshot.parent_id.value_or(0));
   if (parent == nullptr) return Refuse("its parent is not in the table");
+  if (parent->id != declared.parent_id) return Refuse("it has another parent than was planned");
   CAULK_ASSIGN(const std::vector<ManifestFile> before,
                ListOfParent(storage_, *parent, declared.premises));
   CAULK_ASSIGN(const iceberg::ManifestList after, iceberg::ReadManifestsOf(storage_, snapshot));
@@ -61,10 +65,13 @@ Result<Clearance> Guard::Enforce(const iceberg::TableModel& table, const Declara
                                            .before = before,
                                            .after = after.manifests,
                                            .premises = declared.premises,
-                                           .needs_permits = false,
+                                           .mode = Mode::kAllowAll,
                                            .earlier = enforced_ ? &*enforced_ : nullptr}));
   CAULK_TRY(ObjectToRevivals(table, parent->id, stored));
   CAULK_TRY(Refusal(stored));
+  if (const auto fault = FaultInKept(declared.kept, after.manifests)) return Refuse(*fault);
+  if (const auto fault = FaultInRowIds(table.metadata(), before, after.manifests))
+    return Refuse(*fault);
   const Difference& meant = declared.difference;
   if (stored.digest != meant.digest || stored.row_change != meant.row_change) {
     return Refuse(
@@ -77,14 +84,37 @@ Result<Clearance> Guard::Enforce(const iceberg::TableModel& table, const Declara
   return Clearance(std::move(snapshot));
 }
 
+Status Guard::ObjectUnlessRestored(const iceberg::TableModel& table, const Proposal& proposal,
+                                   Difference& difference) {
+  const Snapshot* original = table.metadata().FindSnapshot(*proposal.premises.restores);
+  if (original == nullptr) return Refuse("the snapshot that it restores is not in the table");
+  CAULK_ASSIGN(const iceberg::ManifestList list, iceberg::ReadManifestsOf(storage_, *original));
+  CAULK_ASSIGN(Difference rest, Compare({.table = table,
+                                         .storage = storage_,
+                                         .progress = progress_,
+                                         .threads = threads_,
+                                         .before = list.manifests,
+                                         .after = proposal.kept,
+                                         .edited = proposal.edited,
+                                         .premises = proposal.premises,
+                                         .mode = Mode::kAllowNothing}));
+  if (rest.objections.empty()) return {};
+  Objection& first = rest.objections[0];
+  first.reason = fmt::format("beside snapshot {}, which the undo is to restore, {}", original->id,
+                             first.reason);
+  difference.objections.push_back(std::move(first));
+  return {};
+}
+
 /// When a snapshot expires, Java erases the files that it marks DELETED, live again or not.
 Status Guard::ObjectToRevivals(const iceberg::TableModel& table, int64_t parent_id,
                                Difference& difference) {
   if (difference.files_added.empty()) return {};
+  std::set<int64_t>& cleared = cleared_ancestors_[difference.files_added];
   iceberg::ManifestReader reader;
   const iceberg::TableMetadata& metadata = table.metadata();
   for (const Snapshot* ancestor : metadata.Ancestry(metadata.FindSnapshot(parent_id))) {
-    if (cleared_ancestors_.contains(ancestor->id)) continue;
+    if (cleared.contains(ancestor->id)) continue;
     CAULK_TRY(progress_.Advance(0));
     const Result<iceberg::ManifestList> list = iceberg::ReadManifestsOf(storage_, *ancestor);
     if (IsLoss(list.status())) continue;  // Java cannot read it either.
@@ -112,7 +142,7 @@ Status Guard::ObjectToRevivals(const iceberg::TableModel& table, int64_t parent_
       }
       if (!IsLoss(read)) CAULK_TRY(read);
     }
-    cleared_ancestors_.insert(ancestor->id);
+    cleared.insert(ancestor->id);
   }
   return {};
 }

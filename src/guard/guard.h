@@ -14,7 +14,6 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <unordered_set>
 
 #include "base/progress.h"
 #include "guard/difference.h"
@@ -57,6 +56,8 @@ struct Premises {
   int64_t written_off_delete_files = 0;
   int64_t written_off_rows = 0;
   bool files_are_named = false;  ///< The user has named all that goes, so any amount may.
+  /// For an undo: the snapshot whose entries and records it puts back, right or wrong.
+  std::optional<int64_t> restores;
 };
 
 struct Proposal {
@@ -70,6 +71,8 @@ struct Proposal {
 struct Declaration {
   Difference difference;
   Premises premises;
+  int64_t parent_id = 0;
+  std::vector<iceberg::ManifestFile> kept;
 };
 
 /// A snapshot that may be committed. Only Guard::Enforce makes one.
@@ -92,7 +95,8 @@ class Guard {
 
   /// What is not permitted is in the difference's objections. So is any change to which entries or
   /// deletes there are that `approved` lacks, if that is given. `same_edits` says that the edited
-  /// entries are those that `approved` was made from, which can spare reading them again.
+  /// entries are those that `approved` was made from, which can spare reading them again. An undo
+  /// that is not yet approved must give just the entries that it restores.
   Result<Declaration> Declare(const iceberg::TableModel& table, const Proposal& proposal,
                               const Declaration* approved = nullptr, bool same_edits = false);
 
@@ -102,14 +106,17 @@ class Guard {
                             iceberg::Snapshot snapshot);
 
  private:
+  Status ObjectUnlessRestored(const iceberg::TableModel& table, const Proposal& proposal,
+                              Difference& difference);
   Status ObjectToRevivals(const iceberg::TableModel& table, int64_t parent_id,
                           Difference& difference);
 
   Storage& storage_;
   Progress& progress_;
   int threads_;
-  std::optional<Difference> enforced_;   ///< Of the last attempt.
-  std::set<int64_t> cleared_ancestors_;  ///< They mark no file that comes back as DELETED.
+  std::optional<Difference> enforced_;  ///< Of the last attempt.
+  /// For a set of files that come, the ancestors that mark none of them DELETED.
+  std::map<std::vector<uint64_t>, std::set<int64_t>> cleared_ancestors_;
 };
 
 /// The error for a difference that met objections, or success.

@@ -89,6 +89,7 @@ void PathJudge::Cancel(std::span<const Tuple> path) {
   permits_ = {};
   for (const Tuple& tuple : path) {
     if (tuple.side >= Side::kSafePermit) {
+      if (options_.mode == Mode::kAllowNothing) continue;
       permits_.any |= tuple.effect;
       if (tuple.side == Side::kUnsafePermit) permits_.unsafe |= tuple.effect;
       continue;
@@ -156,7 +157,8 @@ void PathJudge::JudgeCopies() {
 void PathJudge::JudgePair(const Tuple& before, const Tuple& after) {
   if (before.rows != after.rows)
     Require(Has(permits_.any, Effect::kRecount), "its record count would change");
-  if (before.first_row_id != after.first_row_id) {
+  const bool got_ids = options_.mode == Mode::kAllowNothing && before.first_row_id == kNoNumber;
+  if (before.first_row_id != after.first_row_id && !got_ids) {
     is_reshaped_ = difference.rows_come_or_change = true;
     Require(Has(permits_.unsafe, Effect::kRenumber), "its row ids would change");
   }
@@ -176,6 +178,7 @@ void PathJudge::JudgePair(const Tuple& before, const Tuple& after) {
     is_reshaped_ = true;
     Require(before.kind == Kind::kVector && Has(permits_.any, Effect::kRelocate),
             "its path would change");
+    difference.files_added.push_back(after.stored_file());
   }
 }
 
@@ -194,6 +197,10 @@ void PathJudge::JudgeDropped(const Tuple& before) {
           std::ranges::any_of(
               copies_, [&](const Tuple& t) { return stays(t) && t.partition == before.partition; }),
       "the duplicate that stays is in another partition than the one that goes");
+  Require(Has(permits_.any, Effect::kRescope) ||
+              std::ranges::any_of(
+                  copies_, [&](const Tuple& t) { return stays(t) && t.scope == before.scope; }),
+          "the duplicate that stays applies to other files or columns than the one that goes");
 }
 
 void PathJudge::JudgeDeletes() {
@@ -211,6 +218,29 @@ void PathJudge::JudgeDeletes() {
   for (const Applied& deletes : before) {
     if (!std::ranges::binary_search(after, deletes)) JudgeLost(deletes);
   }
+  if (Has(permits_.any, Effect::kDropTwin) && permits_.unsafe == Effect::kNone) JudgeTwinsDeletes();
+}
+
+/// A safe fix must not leave only an entry that has escaped the file's deletes, unless an upsert
+/// landed again. What a delete of several files' positions names cannot be seen.
+void PathJudge::JudgeTwinsDeletes() {
+  int64_t oldest_staying = INT64_MAX;
+  for (const Tuple& copy : copies_) {
+    if (copy.side != Side::kBefore) oldest_staying = std::min(oldest_staying, copy.sequence_number);
+  }
+  bool escapes = false;
+  bool is_upsert = false;
+  for (const Tuple& copy : copies_) {
+    if (copy.side != Side::kBefore) continue;
+    all_deletes_.ForEachApplying(copy, [&](const Tuple& deletes) {
+      if (deletes.side == Side::kAfter || (!deletes.is_equality() && deletes.scope == 0)) return;
+      escapes |= deletes.is_equality() ? deletes.sequence_number <= oldest_staying
+                                       : deletes.sequence_number < oldest_staying;
+      is_upsert |= deletes.is_equality() && std::ranges::count(copies_, deletes.sequence_number,
+                                                               &Tuple::sequence_number) > 0;
+    });
+  }
+  Require(!escapes || is_upsert, "the duplicate that stays lacks deletes of the one that goes");
 }
 
 const PathJudge::ChangedDelete* PathJudge::Changed(const Applied& deletes) {
@@ -249,7 +279,8 @@ void PathJudge::JudgeLost(const Applied& deletes) {
 }
 
 void PathJudge::Require(bool permitted, const char* reason, uint64_t key) {
-  if (permitted || !options_.needs_permits || difference.objections.size() == kMaxObjections)
+  if (permitted || options_.mode == Mode::kAllowAll ||
+      difference.objections.size() == kMaxObjections)
     return;
   difference.objections.push_back({key != 0 ? key : copies_[0].key, reason});
 }

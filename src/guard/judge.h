@@ -10,6 +10,13 @@
 
 namespace caulk::guard {
 
+/// Which differences meet no objection.
+enum class Mode {
+  kAllowPermitted,
+  kAllowAll,      ///< Their digest is what counts.
+  kAllowNothing,  ///< But for row ids that rows without any have been given since.
+};
+
 /// The paths that change in more than their counts, and so need their surroundings to be judged.
 struct Touched {
   std::unordered_set<uint64_t> keys;
@@ -22,7 +29,7 @@ struct Touched {
 class PathJudge {
  public:
   struct Options {
-    bool needs_permits = true;
+    Mode mode = Mode::kAllowPermitted;
     bool sees_surroundings = false;  ///< The tuples of the manifests that stay are among them.
     const std::vector<uint64_t>* approved_shapes = nullptr;
   };
@@ -58,6 +65,7 @@ class PathJudge {
   void JudgePair(const Tuple& before, const Tuple& after);
   void JudgeDropped(const Tuple& before);
   void JudgeDeletes();
+  void JudgeTwinsDeletes();
   void JudgeGained(const Applied& deletes);
   void JudgeLost(const Applied& deletes);
   const ChangedDelete* Changed(const Applied& deletes);

@@ -175,8 +175,11 @@ Result<Inverse> Invert(const iceberg::Snapshot& repair, const iceberg::Snapshot&
                iceberg::ReadManifestsOf(*workshop.access.storage, parent));
   CAULK_ASSIGN(iceberg::ManifestList after,
                iceberg::ReadManifestsOf(*workshop.access.storage, repair));
-  return Inverter(workshop, repair.id, std::move(before.manifests), std::move(after.manifests))
-      .Run();
+  CAULK_ASSIGN(
+      Inverse inverse,
+      Inverter(workshop, repair.id, std::move(before.manifests), std::move(after.manifests)).Run());
+  inverse.revision.premises.restores = parent.id;
+  return inverse;
 }
 
 }  // namespace caulk::plan

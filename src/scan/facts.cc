@@ -37,6 +37,8 @@ class PathFacts {
       } else if (fact.role != Role::kBound &&
                  fact.sequence_number >= data.front().sequence_number) {
         LinkPartition(fact, data);
+      } else if (fact.role == Role::kVector) {
+        Add(fact, Relation::kPredates, fact);
       }
     }
   }

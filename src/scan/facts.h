@@ -49,6 +49,7 @@ enum class Relation {
   kNamedBy,     ///< The peer is a delete that names this data file.
   kUnreached,   ///< No live data file has the name.
   kMisspelled,  ///< One has the name, but not the path.
+  kPredates,    ///< It is a vector that is older than every entry of its data file.
   kElsewhere,   ///< The peer is the data file, and is or will be in another partition.
 };
 

@@ -232,17 +232,19 @@ class Inspector::Impl {
   void EmitFacts(const ManifestEntry& entry, Examination& examination) {
     const ContentFile& file = entry.file;
     const int64_t sequence_number = entry.sequence_number.value_or(0);
+    const bool looks_overwritten = rules::LooksOverwritten(examination.faults);
+    output_.needs_settling |= looks_overwritten;
     if (!has_deletes_) return Emit(Fact::About(file.path, Role::kDataFile, entry, ref_, 0));
     const uint64_t partition =
         rules::HashPartition(EncodePartition(spec_ ? spec_->id : file.spec_id, file.partition));
     if (file.content != Content::kData) return EmitDeleteFacts(entry, examination, partition);
 
     Fact fact = Fact::About(file.path, Role::kDataFile, entry, ref_, partition);
-    fact.wants_deletes = rules::LooksOverwritten(examination.faults);
+    fact.wants_deletes = looks_overwritten;
     Emit(fact);
     output_.partitions[partition].Merge({.oldest_data = sequence_number});
     const findings::Edit* move = examination.faults.Find(findings::EntryField::kPartition);
-    output_.needs_settling |= move != nullptr || fact.wants_deletes;
+    output_.needs_settling |= move != nullptr;
     if (move == nullptr) return;
     const uint64_t destination = rules::HashPartition(move->after.value_or(""));
     Emit(Fact::About(file.path, Role::kMovedTo, entry, ref_, destination));

@@ -74,10 +74,12 @@ Result<PathGroup> Peers::Gather(const ManifestEntry& entry, const iceberg::Bound
                   .true_rows = record.true_rows,
                   .copies = {CopyOf(entry, spec, Notes::Of(record))},
                   .table_has_deletes = has_deletes_,
-                  .is_partial = input_.is_partial,
+                  .summary_counts_true_rows = input_.snapshot.summary_counts_true_rows,
+                  .is_partial = input_.snapshot.is_partial,
                   .is_filtered = input_.scan.scope.has_filter()};
   if (links.empty()) return group;
   AddReach(links, group);
+  group.predates_its_file = !With(links, Relation::kPredates).empty();
   CAULK_TRY(AddTwins(record.ref, links, group));
   CAULK_TRY(AddDeletes(links, group));
   CAULK_TRY(AddTargets(links, group));

@@ -1,7 +1,6 @@
 #include "scan/pipeline.h"
 
 #include "findings/blocks.h"
-#include "scan/settle.h"
 
 namespace caulk::scan {
 namespace {
@@ -124,8 +123,8 @@ Result<Inspection> Inspect(const TableAccess& access, Runtime runtime, ScanInput
 }
 
 Result<std::vector<Receipt>> Settle(const TableAccess& access, const Runtime& runtime,
-                                    const ScanInput& scan, Inspection& inspection, bool is_partial,
-                                    bool keep_facts) {
+                                    const ScanInput& scan, Inspection& inspection,
+                                    SnapshotFacts snapshot, bool keep_facts) {
   Joiner::Input facts;
   std::vector<Receipt> records;
   for (const Inspector::Output& output : inspection.outputs) {
@@ -148,7 +147,7 @@ Result<std::vector<Receipt>> Settle(const TableAccess& access, const Runtime& ru
     tasks.push_back({unit, std::ssize(tasks), {own.begin(), own.end()}});
   }
   if (tasks.empty()) return records;
-  Settler::Input input{scan, records, std::move(facts.failed_manifests), {}, is_partial};
+  Settler::Input input{scan, records, std::move(facts.failed_manifests), {}, snapshot};
   for (Inspector::Output& output : inspection.outputs) {
     for (const auto& [partition, load] : std::exchange(output.partitions, {}))
       input.partitions[partition].Merge(load);

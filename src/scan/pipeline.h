@@ -6,7 +6,7 @@
 //   join     one range of keys, from every unit        -> links
 //   settle   one unit that has links or broad deletes  -> its records again, now final
 
-#include "scan/inspect.h"
+#include "scan/settle.h"
 
 namespace caulk::scan {
 
@@ -22,10 +22,10 @@ Result<Inspection> Inspect(const evidence::TableAccess& access, Runtime runtime,
                            const std::shared_ptr<checkpoint::BlockStore>& journal);
 
 /// Joins and settles, and gives the final records of each unit. Entries of manifests whose contents
-/// have a failure count for nothing. `is_partial` says that some entries are unknown.
+/// have a failure count for nothing.
 Result<std::vector<checkpoint::Receipt>> Settle(const evidence::TableAccess& access,
                                                 const Runtime& runtime, const ScanInput& input,
-                                                Inspection& inspection, bool is_partial,
+                                                Inspection& inspection, SnapshotFacts snapshot,
                                                 bool keep_facts);
 
 }  // namespace caulk::scan

@@ -8,6 +8,12 @@
 
 namespace caulk::scan {
 
+/// What inspection has shown of the snapshot as a whole. See rules::PathGroup.
+struct SnapshotFacts {
+  bool is_partial = false;
+  bool summary_counts_true_rows = false;
+};
+
 class Settler {
  public:
   static constexpr StageId kId = StageId::kSettle;
@@ -16,7 +22,7 @@ class Settler {
     std::vector<checkpoint::Receipt> records;  ///< Of each unit, from its inspection.
     std::vector<uint32_t> failed_manifests;    ///< Sorted.
     rules::PartitionLoads partitions;
-    bool is_partial = false;  ///< Some entries or partitions are unknown.
+    SnapshotFacts snapshot;
   };
   struct Task {
     Unit unit;
@@ -40,8 +46,9 @@ class Settler {
 };
 
 inline auto Members(Settler::Input& v) {
-  return std::tie(v.scan, v.records, v.failed_manifests, v.partitions, v.is_partial);
+  return std::tie(v.scan, v.records, v.failed_manifests, v.partitions, v.snapshot);
 }
+inline auto Members(SnapshotFacts& v) { return std::tie(v.is_partial, v.summary_counts_true_rows); }
 inline auto Members(Settler::Task& v) { return std::tie(v.unit, v.partition, v.links); }
 inline auto Members(Settler::Output& v) { return std::tie(v.records, v.row_ids); }
 

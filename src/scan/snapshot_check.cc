@@ -4,6 +4,7 @@
 
 #include "scan/snapshot_check.h"
 
+#include "base/text.h"
 #include "findings/blocks.h"
 #include "rules/table/table.h"
 #include "scan/pipeline.h"
@@ -38,7 +39,8 @@ class Checker {
       if (!goes_on) return {};
     }
     CAULK_TRY(FindLostEntries());
-    CAULK_ASSIGN(check_.records, Settle(access_, check_.runtime, input_, inspection_, IsPartial(),
+    CAULK_ASSIGN(check_.records, Settle(access_, check_.runtime, input_, inspection_,
+                                        {IsPartial(), SummaryCountsTrueRows()},
                                         /*keep_facts=*/request_.journal != nullptr));
     check_.manifests = std::move(input_.manifests);
     check_.stand_ins = input_.only_entries.size();
@@ -175,6 +177,13 @@ class Checker {
       }
     }
     return request_.only_manifests || (shortfall_ && !list_search_.proven);
+  }
+
+  bool SummaryCountsTrueRows() const {
+    iceberg::Totals totals;
+    for (const ManifestContents& contents : inspection_.contents)
+      totals.Add(contents.corrected.totals);
+    return ParseInt(snapshot_.Summary("total-records")) == totals.records;
   }
 
   Result<bool> IsSound(const std::vector<findings::Salvage>& salvage) const {

@@ -27,6 +27,13 @@ def list_cut_after_its_header(lake):
     return mishaps.cut_list(lake, manifests_left=0)
 
 
+def list_cut_with_no_parent_left(lake):
+    table = mishaps.cut_list(lake, manifests_left=2)
+    with table.forge.table_metadata() as metadata:
+        del metadata["snapshots"][:-1], metadata["snapshot-log"][:-1]
+    return table
+
+
 def _append_omits(lake, index):
     table = Writer(lake)
     table.fill(3)
@@ -43,15 +50,20 @@ def append_omits_an_older_manifest(lake):
     return _append_omits(lake, 2)
 
 
-LOSSES = [
+# An append whose own manifest is still listed, so that its parent's list has the rest.
+PROVABLE = [
     list_cut_between_blocks,
     v1_list_cut_between_blocks,
     v3_list_cut_between_blocks,
-    list_cut_after_its_header,
-    append_omits_its_own_manifest,
     append_omits_an_older_manifest,
 ]
-every_loss = pytest.mark.parametrize("lose", LOSSES)
+UNPROVABLE = [
+    list_cut_after_its_header,
+    append_omits_its_own_manifest,
+    list_cut_with_no_parent_left,
+]
+every_loss = pytest.mark.parametrize("lose", PROVABLE + UNPROVABLE)
+every_unprovable_loss = pytest.mark.parametrize("lose", UNPROVABLE)
 
 
 def assert_loss_is_reported(lake):
@@ -59,7 +71,19 @@ def assert_loss_is_reported(lake):
     assert found.status == 1 and fixes_of_errors(found) - {"safe"}, found
 
 
-@every_loss
+@pytest.mark.parametrize("lose", PROVABLE)
+def test_what_the_parent_proves_is_listed_again(lake, lose):
+    table = lose(lake)
+    assert len(table.ids()) < 30
+
+    repaired = assert_commits(lake.repair(TABLE))
+
+    assert (repaired["plan"]["operation"], repaired["plan"]["changes_rows"]) == ("overwrite", True)
+    assert table.ids() == list(range(30))
+    assert_sound(lake, TABLE)
+
+
+@every_unprovable_loss
 def test_has_no_safe_fix(lake, lose):
     lose(lake)
     assert "safe" not in fixes_of_errors(lake.check(TABLE, "--depth", "metadata"))
@@ -78,14 +102,7 @@ def test_stays_an_error_when_appends_carry_the_totals_forward(lake, lose, append
     assert_loss_is_reported(lake)
 
 
-def test_stays_an_error_when_the_snapshots_before_it_have_expired(lake):
-    table = mishaps.cut_list(lake)
-    with table.forge.table_metadata() as metadata:
-        del metadata["snapshots"][:-1], metadata["snapshot-log"][:-1]
-    assert_writes_nothing(lake, 1, "repair", TABLE)
-
-
-@pytest.mark.parametrize("lose", [list_cut_between_blocks, append_omits_its_own_manifest])
+@pytest.mark.parametrize("lose", [list_cut_with_no_parent_left, append_omits_its_own_manifest])
 @pytest.mark.parametrize("narrowed", ["not", "by kind", "by file"])
 def test_another_fix_does_not_hide_it(lake, lose, narrowed):
     table = lose(lake)
@@ -107,9 +124,9 @@ def test_a_plan_saved_before_the_loss_does_not_hide_it(lake, tmp_path):
     table.commit(table.data(range(20, 30)))
     table.cut(table.forge.snapshot()["manifest-list"], 2)
 
-    lake.run("apply", tmp_path / "plan", "--yes")
+    assert_writes_nothing(lake, 4, "apply", tmp_path / "plan")
 
-    assert_loss_is_reported(lake)
+    assert "manifest-list-incomplete" in lake.check(TABLE).errors
 
 
 def test_an_undo_does_not_hide_it(lake):
@@ -127,7 +144,7 @@ def test_an_undo_does_not_hide_it(lake):
     assert_loss_is_reported(lake)
 
 
-@every_loss
+@every_unprovable_loss
 def test_unsafe_fix_states_the_rows(lake, lose):
     table = lose(lake)
 

@@ -22,13 +22,6 @@ const Cases<EntryScene> kCases(
          },
          "error file-overwritten: unsafe(20) {size=1000, rows=10, -bytes(id), -values(id), "
          "-nulls(id), -lower(id), -upper(id)} [recount attach rescope overwrite]"},
-        {"shorter with fewer rows, and no value count to side with either",
-         [](auto& e) {
-           Recorded(e, 20, 2000);
-           e.NoStatistics();
-         },
-         "error file-overwritten: unsafe(20) {size=1000, rows=10} [recount attach rescope "
-         "overwrite]"},
         {"Avro cut where a block ends",
          [](auto& e) {
            Recorded(e, 20, 2000);

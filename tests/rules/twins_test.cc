@@ -187,6 +187,21 @@ const Cases<PathScene> kCases(
          },
          "#0 note file-unchecked: none; #0 error file-overwritten: manual; #1 note file-unchecked: "
          "none"},
+        {"another size and count, and nothing sides with the file",
+         [](auto& p) {
+           p.listings = {Stale(1)};
+           p.entry.NoStatistics();
+         },
+         "error file-overwritten: unsafe(4) {size=1000, rows=10} [recount attach rescope "
+         "overwrite]"},
+        {"another size and count, and the snapshot's total sides with the file",
+         [](auto& p) {
+           p.listings = {Stale(1)};
+           p.entry.NoStatistics();
+           p.group.summary_counts_true_rows = true;
+         },
+         "error record-count-wrong: safe {rows=10} [recount]; error file-size-wrong: safe "
+         "{size=1000}"},
         {"another size and count under position deletes",
          [](auto& p) {
            p.listings = {Stale(1)};

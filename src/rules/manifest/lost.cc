@@ -51,7 +51,7 @@ TableFix Rebuild(const ManifestSubject& subject) {
   if (!subject.search.predates_a_repair || subject.salvage_is_sound)
     return TableFix::Safe(std::move(remedy), "all its entries survive in other snapshots");
   return TableFix::Unsafe(
-      std::move(remedy), 0,
+      std::move(remedy), subject.manifest.live_rows(),
       "its entries survive only as they were before an earlier repair, which "
       "this check cannot safely make again: readers can see what they saw then");
 }

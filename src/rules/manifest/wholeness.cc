@@ -18,7 +18,7 @@ struct Commit {
 
 Wholeness ByItsRecord(const ManifestFile& manifest, const ManifestContents& contents) {
   if (contents.failure || contents.size_bytes >= manifest.length_bytes) return Wholeness::kWhole;
-  if (!manifest.added.files) return Wholeness::kUnknown;
+  if (!manifest.added.files || !manifest.existing.files) return Wholeness::kUnknown;
   const int64_t listed = WrappingAdd(manifest.live_files(), manifest.deleted.files.value_or(0));
   const int64_t found =
       contents.stats.live_files() + *contents.stats.Count(iceberg::EntryStatus::kDeleted).files;

@@ -40,7 +40,8 @@ bool MeetsBroadDeletes(const PathGroup& group, const Copy& data) {
   return std::ranges::any_of(
       std::array{&data.partition, &*data.destination}, [&](const auto* place) {
         return std::ranges::any_of(group.LoadOf(*place).deletes, [&](const BroadDelete& broad) {
-          return broad.sequence_number >= data.sequence_number;
+          return broad.by_equality ? broad.sequence_number > data.sequence_number
+                                   : broad.sequence_number >= data.sequence_number;
         });
       });
 }

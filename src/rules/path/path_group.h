@@ -71,6 +71,7 @@ struct PathGroup {
   Reach by_entry;
   Reach by_rows;
   bool all_rows_read = false;
+  bool predates_its_file = false;  ///< A vector that is older than every entry of its data file.
 
   /// Empty unless its data file has different vectors. The oldest first.
   std::vector<SiblingVector> vectors;
@@ -78,6 +79,7 @@ struct PathGroup {
   bool has_too_many_vectors = false;
 
   bool table_has_deletes = false;
+  bool summary_counts_true_rows = false;  ///< `total-records` is that of the files themselves.
   bool is_partial = false;   ///< Some entries are unknown, so the absence of one proves nothing.
   bool is_filtered = false;  ///< Some entries will get no fix.
 

@@ -10,9 +10,11 @@ const FindingInfo kDeleteDangling = {
     .name = "delete-dangling",
     .severity = Severity::kWarning,
     .summary = "a delete file applies to no live data file",
-    .impact = "Results are right. Planning is slower.",
+    .impact =
+        "Results are right. Planning is slower. A deletion vector that is older than its live data "
+        "file is an error: Java refuses to scan.",
     .cause = "Compaction replaced the data files and left their deletes.",
-    .remedy = "With --fix-warnings, drop its entry."};
+    .remedy = "With --fix-warnings, drop its entry. Such a vector needs --unsafe-fixes."};
 
 namespace {
 
@@ -56,6 +58,16 @@ void JudgeReach(const PathGroup& group, Faults& faults) {
     faults.Restate(*bounds, Fix::Manual("its entry names a live data file, but its rows spell the "
                                         "path in another way. Some engines match the two, and true "
                                         "bounds would detach them: write the deletes again"));
+  }
+  if (group.predates_its_file && !group.is_partial) {
+    faults.Add({.kind = kDeleteDangling,
+                .message = "it is older than its data file, so it does not apply, and Java refuses "
+                           "to scan the table",
+                .severity = Severity::kError},
+               Fix::Unsafe({findings::DropEntry(file)},
+                           Effect::kDrop | Effect::kDetach | Effect::kPrune, file.record_count,
+                           "if it is dropped, the rows that it deleted before its file was added "
+                           "again show for good"));
   }
   if (group.is_partial || !IsDangling(group)) return;
   for (const Fault& fault : faults.all()) {

@@ -117,6 +117,11 @@ Fix DropDataTwin(const PathGroup& group, const Copy& kept) {
                        "the entry that stays spells the path in another way, so other deletes can "
                        "apply");
   }
+  if (group.is_partial && group.table_has_deletes && own.sequence_number != kept.sequence_number) {
+    return Fix::Unsafe(
+        edits, anything, group.true_rows,
+        "some manifests are not known, so deletes may have come between the two entries");
+  }
   const int64_t rows = Between(group, kept, own.sequence_number).rows;
   if (rows == 0) return Fix::Safe(edits, Effect::kDropTwin);
   return Fix::Unsafe(edits, anything, rows,
@@ -161,8 +166,10 @@ const char* SignOfOverwriting(const PathGroup& group) {
       std::ranges::any_of(group.LoadOf(group.own().partition).deletes, [&](const BroadDelete& d) {
         return !d.by_equality && d.sequence_number >= group.own().sequence_number;
       });
-  return group.file.content == Content::kData && has_deletes ? "position deletes apply to it"
-                                                             : nullptr;
+  if (group.file.content != Content::kData) return nullptr;
+  if (group.file.value_counts.items.empty() && !group.summary_counts_true_rows)
+    return "neither value counts nor the snapshot's total side with the file";
+  return has_deletes ? "position deletes apply to it" : nullptr;
 }
 
 }  // namespace

@@ -45,14 +45,18 @@ TableFix GoBack(const iceberg::TableMetadata& table, const Snapshot& snapshot,
                 const evidence::ListSearch& search) {
   int64_t commits = 0;
   int64_t rows = 0;
+  int64_t deleted = 0;
   for (const Snapshot* undone : table.Ancestry(&snapshot)) {
     if (undone == search.older) break;
     ++commits;
-    if (undone->Summary("operation") != "replace")
-      rows = WrappingAdd(rows, ParseInt(undone->Summary("added-records")).value_or(0));
+    if (undone->Summary("operation") == "replace") continue;
+    const auto count = [&](const char* key) { return ParseInt(undone->Summary(key)).value_or(0); };
+    rows = WrappingAdd(rows, count("added-records"));
+    for (const char* key : {"deleted-records", "added-position-deletes", "added-equality-deletes"})
+      deleted = WrappingAdd(deleted, count(key));
   }
   return TableFix::Unsafe(
-      {Remedy::kRollBack, search.older->manifest_list}, rows,
+      {Remedy::kRollBack, search.older->manifest_list}, WrappingAdd(rows, deleted),
       fmt::format("going back to snapshot {}, with its {}, undoes {}: the {} added since are lost, "
                   "and rows deleted since come back",
                   search.older->id, Plural(search.older_rows, "row"), Plural(commits, "commit"),
