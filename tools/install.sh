@@ -52,4 +52,9 @@ install_pom() {
   cp "$1" "$folder/pom.xml"
 }
 
+install_linters() {
+  install_toolchain
+  install_pom tools/java/pom.xml lint
+}
+
 install_jars() { install_pom tests/harness/pom.xml spark; }

@@ -16,11 +16,23 @@ from pathlib import Path
 
 TOOLS = Path(sys.executable).parent
 BUILD = Path("build/release")
-PASSES = Path(os.environ.get("CAULK_CACHE", "build")) / "tidy"
+CACHE = Path(os.environ.get("CAULK_CACHE", "build"))
+PASSES = CACHE / "tidy"
+JAVA_FORMAT = "com.google.googlejavaformat.java.Main"
+CHECKSTYLE = "com.puppycrawl.tools.checkstyle.Main"
 
 
 def run(tool: str, *args: str | Path) -> bool:
     return subprocess.run([TOOLS / tool, *args], check=False).returncode == 0
+
+
+def run_java(main_class: str, *args: str | Path) -> bool:
+    # The formatter parses with javac's own classes.
+    packages = ("api", "code", "file", "parser", "tree", "util")
+    exports = [f"--add-exports=jdk.compiler/com.sun.tools.javac.{p}=ALL-UNNAMED" for p in packages]
+    java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *exports]
+    command = [*java, "-cp", f"{CACHE}/jars/lint/*", main_class, *map(str, args)]
+    return subprocess.run(command, check=False).returncode == 0
 
 
 def tracked_files() -> list[Path]:
@@ -74,17 +86,21 @@ def main() -> int:
     options = parser.parse_args()
     files = options.files or tracked_files()
     cpp = [path for path in files if path.suffix in (".cc", ".h")]
+    java = [path for path in files if path.suffix == ".java"]
     python = [path for path in files if path.suffix in (".py", ".pyi")]
     typed = [path for path in python if path.parts[0] != "tests"]
     if options.format:
         passed = [
             not cpp or run("clang-format", "-i", *cpp),
+            not java or run_java(JAVA_FORMAT, "--replace", *java),
             not python or run("ruff", "check", "--quiet", "--fix-only", *python),
             not python or run("ruff", "format", "--quiet", *python),
         ]
     else:
         passed = [
             not cpp or run("clang-format", "--dry-run", "--Werror", *cpp),
+            not java or run_java(JAVA_FORMAT, "--dry-run", "--set-exit-if-changed", *java),
+            not java or run_java(CHECKSTYLE, "-c", "tools/java/checkstyle.xml", *java),
             not python or run("ruff", "check", *python),
             not python or run("ruff", "format", "--check", *python),
             not typed or run("mypy", *typed),

@@ -38,7 +38,9 @@ public class JavaCheck {
   private static void check(TableMetadata table, ManifestFile manifest) {
     try (var reader = ManifestFiles.read(manifest, IO, table.specsById())) {
       for (DataFile file : reader) {
-        if (!isRight(file)) System.out.println(file.location());
+        if (!isRight(file)) {
+          System.out.println(file.location());
+        }
         CHECKED.increment();
       }
     } catch (IOException e) {
@@ -50,7 +52,8 @@ public class JavaCheck {
     var input = new LocalInputFile(Path.of(file.location()));
     try (var stream = input.newStream()) {
       var footer = ParquetFileReader.readFooter(input, OPTIONS, stream);
-      Metrics metrics = ParquetUtil.footerMetrics(footer, Stream.empty(), MetricsConfig.getDefault());
+      Metrics metrics =
+          ParquetUtil.footerMetrics(footer, Stream.empty(), MetricsConfig.getDefault());
       return input.getLength() == file.fileSizeInBytes()
           && metrics.recordCount() == file.recordCount()
           && metrics.columnSizes().equals(file.columnSizes())

@@ -15,7 +15,9 @@ public class RewriteManifests {
       io.deleteFile(output);
       try (var reader = ManifestFiles.read(manifest, io, table.specsById());
           var writer = ManifestFiles.write(2, table.spec(), output, manifest.snapshotId())) {
-        for (DataFile file : reader) writer.add(file);
+        for (DataFile file : reader) {
+          writer.add(file);
+        }
       }
     }
   }

@@ -54,8 +54,12 @@ public class PruningTable implements SupportsRead {
     StructType kept = new StructType();
     StructField narrowest = schema.fields()[0];
     for (StructField field : schema.fields()) {
-      if (names.contains(field.name())) kept = kept.add(field);
-      if (field.dataType().defaultSize() < narrowest.dataType().defaultSize()) narrowest = field;
+      if (names.contains(field.name())) {
+        kept = kept.add(field);
+      }
+      if (field.dataType().defaultSize() < narrowest.dataType().defaultSize()) {
+        narrowest = field;
+      }
     }
     return names.isEmpty() ? kept.add(narrowest) : kept;
   }

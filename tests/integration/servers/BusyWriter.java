@@ -6,7 +6,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.iceberg.*;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericFileWriterFactory;
 import org.apache.iceberg.data.GenericRecord;
@@ -52,10 +59,16 @@ public class BusyWriter {
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
     for (int round = 1; ; round++) {
       String command = input.ready() ? input.readLine() : "";
-      if (command.equals("stop")) break;
+      if (command.equals("stop")) {
+        break;
+      }
       append(command.equals("damage"));
-      if (!command.isEmpty()) System.out.println("appended");
-      if (round % 10 == 0) compact();
+      if (!command.isEmpty()) {
+        System.out.println("appended");
+      }
+      if (round % 10 == 0) {
+        compact();
+      }
       if (round % 10 == 5) {
         table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).retainLast(3).commit();
       }
@@ -74,7 +87,13 @@ public class BusyWriter {
       var first = Map.of(1, Conversions.toByteBuffer(Types.LongType.get(), nextId - ROWS_PER_FILE));
       Metrics metrics =
           new Metrics(
-              file.recordCount(), null, file.valueCounts(), file.nullValueCounts(), null, first, first);
+              file.recordCount(),
+              null,
+              file.valueCounts(),
+              file.nullValueCounts(),
+              null,
+              first,
+              first);
       file = DataFiles.builder(table.spec()).copy(file).withMetrics(metrics).build();
     }
     table.newAppend().appendFile(file).commit();
@@ -87,7 +106,9 @@ public class BusyWriter {
         table.newRewrite().validateFromSnapshot(table.currentSnapshot().snapshotId());
     long count = 0;
     for (FileScanTask task : table.newScan().planFiles()) {
-      if (task.file().recordCount() > ROWS_PER_FILE) continue;
+      if (task.file().recordCount() > ROWS_PER_FILE) {
+        continue;
+      }
       rewrite.deleteFile(task.file());
       count += ROWS_PER_FILE;
     }
