@@ -2,6 +2,7 @@
 # ./dev bench remote [ARG...]: a check on S3. Try --help.
 # ./dev bench checkpoint: blocks and seals.
 # ./dev bench spark|dask [GIGABYTES [TURNS]]: a checkpoint beside the engine's own.
+# ./dev bench plugin [SPARK [ARG...]]: the Spark plugin's cost, on 4.1 unless told. Try 4.1 --help.
 
 install_debs time
 case ${1:-} in
@@ -13,6 +14,10 @@ case ${1:-} in
     install_requirements tests/integration/clusters/requirements.txt
     compile release caulk_python
     .venv/bin/python bench/checkpoint/engines.py "$@"
+    ;;
+  plugin)
+    build_jar
+    with_spark "${2:-4.1}" .venv/bin/python bench/checkpoint/plugin.py "${@:3}"
     ;;
   remote)
     source tools/install_servers.sh

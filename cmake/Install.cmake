@@ -6,6 +6,7 @@ get_property(modules GLOBAL PROPERTY CAULK_MODULES)
 if(SKBUILD)
   set_target_properties(caulk caulk_python ${modules} PROPERTIES INSTALL_RPATH $ORIGIN/../pyarrow)
   install(TARGETS caulk caulk_python ${modules} DESTINATION caulk)
+  include(cmake/SparkPlugin.cmake)
   return()
 endif()
 
