@@ -41,6 +41,7 @@ PLAIN_AND_ODD = {
     "spark.memory.offHeap.enabled": ("false", "true"),
     "spark.network.maxRemoteBlockSizeFetchToMem": ("200m", "16k"),
     "spark.sql.adaptive.enabled": ("true", "false"),
+    "spark.storage.exceptionOnPinLeak": ("false", "true"),  # A limit would trip this.
     # Spark 4.3's own seal, which would make some controls agree.
     "spark.checkpoint.local.verifyChecksum.enabled": ("false", "true"),
 }
@@ -68,6 +69,8 @@ def common_settings(root):
         "spark.speculation.multiplier": NEVER,
         "spark.speculation.efficiency.enabled": "false",
         "spark.sql.shuffle.partitions": "2",
+        # A failed fetch hides an executor for a while, and its peer must not remember that.
+        "spark.storage.cachedPeersTtl": "0",
         "spark.sql.warehouse.dir": f"{root}/warehouse",
     }
     if DELTA_JARS:

@@ -4,7 +4,8 @@ from pyspark.sql.connect.session import SparkSession
 
 
 def test_a_zombie_through_connect(app, capsys):
-    remote = SparkSession(f"sc://127.0.0.1:{app.spark.conf.get('spark.connect.grpc.binding.port')}")
+    url = f"sc://127.0.0.1:{app.spark.conf.get('spark.connect.grpc.binding.port')}"
+    remote = SparkSession.builder.remote(url).create()
     try:
         checkpoint = app.zombie_source(spark=remote).localCheckpoint()
         remote.conf.set("spark.caulk.seal.enabled", "false")

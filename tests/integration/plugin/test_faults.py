@@ -11,6 +11,7 @@ from waiting import wait_until
 
 LEVELS = pytest.mark.parametrize("level", [StorageLevel.DISK_ONLY, None], ids=["disk", "default"])
 ROWS_ON_DISK = StorageLevel(useDisk=True, useMemory=False, useOffHeap=False, deserialized=True)
+ADVICE = "is damaged or different. Checkpoint the data again."
 ROWS = 5000  # More than one chunk of the fingerprint.
 
 
@@ -85,7 +86,7 @@ def test_the_sealed_copy_is_lost_and_its_rival_remains(app):
     file.unlink()
     with app.unsealed():
         assert scan(checkpoint) != first
-    app.fails_before_its_first_row(checkpoint)
+    assert ADVICE in app.fails_before_its_first_row(checkpoint)
 
 
 @pytest.mark.parametrize("level", [StorageLevel.DISK_ONLY, ROWS_ON_DISK], ids=["bytes", "rows"])
@@ -97,7 +98,7 @@ def test_the_only_copy_is_damaged(app, damage, level):
         assert scan(checkpoint) != rows
     with pytest.raises(Exception, match="Checkpoint block rdd_"):
         checkpoint.limit(1).collect()
-    app.fails_before_its_first_row(checkpoint)
+    assert ADVICE in app.fails_before_its_first_row(checkpoint)
 
 
 @pytest.mark.parametrize("damage", [change_last_row, ruin_header, os.unlink])
@@ -114,6 +115,7 @@ def test_a_replica_stands_in_without_a_failed_task(app, damage):
 def test_a_task_can_be_killed_while_it_fingerprints(app):
     checkpoint, _ = numbers(app, StorageLevel.DISK_ONLY_2)
     files = app.files(checkpoint)
+    assert len(files) == 2
     for file in files:
         os.truncate(file, 1 << 43)  # A hole that would take an hour to read.
 

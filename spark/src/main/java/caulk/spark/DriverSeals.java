@@ -6,6 +6,7 @@ import com.codahale.metrics.MetricRegistry;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -27,7 +28,8 @@ final class DriverSeals {
   private static final class Checkpoint extends WeakReference<RDD<?>> {
     final int id;
     final boolean byRows;
-    final Map<Integer, Seal> partitions = new ConcurrentHashMap<>();
+    final Map<Integer, Seal> seals = new ConcurrentHashMap<>();
+    final Set<Integer> refused = ConcurrentHashMap.newKeySet();
     WeakReference<SealedRdd> reader = new WeakReference<>(null);
 
     Checkpoint(RDD<?> rdd, ReferenceQueue<RDD<?>> queue) {
@@ -78,22 +80,22 @@ final class DriverSeals {
     return reader;
   }
 
-  /** Takes a claim, which may be empty, and gives the partition's seal. */
-  long[] answer(long[] message) {
+  Object answer(Request request, int rdd, int partition, Object detail) {
     requests.inc();
-    int rdd = Seal.rddOf(message);
-    int partition = Seal.partitionOf(message);
     Checkpoint checkpoint = checkpoints.get(rdd);
     if (checkpoint == null) {
       throw new IllegalStateException("caulk: internal error: the driver does not know RDD " + rdd);
     }
-    Seal seal = checkpoint.partitions.merge(partition, Seal.decode(message), Seal::after);
-    return seal.encode(rdd, partition);
-  }
-
-  void noteRefusal(String description) {
-    refusals.inc();
-    SealPlugin.LOG.warn(description);
+    if (request == Request.CLAIM) {
+      Seal claim = Seal.decode((long[]) detail);
+      return checkpoint.seals.merge(partition, claim, Seal::after).encode();
+    }
+    if (request == Request.NOTE_REFUSAL) {
+      refusals.inc();
+      SealPlugin.LOG.warn((String) detail);
+      checkpoint.refused.add(partition);
+    }
+    return checkpoint.refused.contains(partition);
   }
 
   private void clean() {

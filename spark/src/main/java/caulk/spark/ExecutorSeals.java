@@ -1,6 +1,7 @@
 package caulk.spark;
 
 import com.codahale.metrics.Counter;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -68,7 +69,7 @@ final class ExecutorSeals {
   boolean claim(RDDBlockId block, Seal claim) throws Exception {
     Seal seal = cache.getOrDefault(block, Seal.NONE);
     if (seal.after(claim) != seal) {
-      seal = ask(block, claim);
+      seal = askSeal(block, claim);
     }
     return seal.content.equals(claim.content);
   }
@@ -76,11 +77,11 @@ final class ExecutorSeals {
   /** Whether some task has seen that these bytes hold the sealed rows. */
   boolean holdSealedRows(RDDBlockId block, Fingerprint bytes) throws Exception {
     return cache.getOrDefault(block, Seal.NONE).serialized.equals(bytes)
-        || ask(block, Seal.NONE).serialized.equals(bytes);
+        || askSeal(block, Seal.NONE).serialized.equals(bytes);
   }
 
-  private Seal ask(RDDBlockId block, Seal claim) throws Exception {
-    Seal seal = Seal.decode((long[]) context.ask(claim.encode(block.rddId(), block.splitIndex())));
+  private Seal askSeal(RDDBlockId block, Seal claim) throws Exception {
+    Seal seal = Seal.decode((long[]) ask(Request.CLAIM, block, claim.encode()));
     return cache.merge(block, seal, Seal::after);
   }
 
@@ -97,7 +98,15 @@ final class ExecutorSeals {
             block.rddId(), block.splitIndex(), holder);
     refusals.inc();
     SealPlugin.LOG.warn(description);
-    context.ask(description);
+    ask(Request.NOTE_REFUSAL, block, description);
+  }
+
+  boolean wasRefused(RDDBlockId block) throws Exception {
+    return (Boolean) ask(Request.WAS_REFUSED, block, null);
+  }
+
+  private Object ask(Request request, RDDBlockId block, Object detail) throws Exception {
+    return context.ask(Arrays.asList(request.name(), block.rddId(), block.splitIndex(), detail));
   }
 
   /**

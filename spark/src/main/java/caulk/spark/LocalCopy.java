@@ -1,47 +1,71 @@
 package caulk.spark;
 
 import java.io.InputStream;
+import java.util.Arrays;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.storage.BlockInfo;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.BlockResult;
 import org.apache.spark.storage.RDDBlockId;
+import org.apache.spark.util.CompletionIterator;
 import scala.Option;
 import scala.collection.Iterator;
-import scala.reflect.ClassTag;
 
 /**
- * This executor's copy, pinned by the read lock of an ordinary read that has not begun.
+ * This executor's copy, pinned by a read lock.
  *
- * <p>Further passes go straight to the stores. A second call of the block manager could hang: when
- * it finds a file missing it removes the block, and so waits for the first call's lock.
+ * <p>Once it is pinned, passes go straight to the stores. A second call of the block manager could
+ * hang: when it finds a file missing it removes the block, and so waits for the first call's lock.
  */
 @SuppressWarnings("unchecked")
 final class LocalCopy implements Copy {
+  /** Spark 4.3 has a seal of its own, which only its ordinary read heeds. */
+  private static final boolean SPARK_SEALS =
+      Arrays.stream(BlockInfo.class.getMethods())
+          .anyMatch(method -> method.getName().equals("sealedChecksum"));
+
   private final BlockManager blocks;
   private final RDDBlockId block;
-  private final BlockResult read;
+  private final TaskContext task;
   private final BlockInfo info;
 
-  private LocalCopy(BlockManager blocks, RDDBlockId block, BlockResult read) {
+  /** Spark's ordinary read, not yet begun, if that is what holds the lock. */
+  private final Iterator<?> ordinaryRead;
+
+  private LocalCopy(
+      BlockManager blocks, RDDBlockId block, TaskContext task, Iterator<?> ordinaryRead) {
     this.blocks = blocks;
     this.block = block;
-    this.read = read;
+    this.task = task;
+    this.ordinaryRead = ordinaryRead;
     info = blocks.blockInfoManager().get(block).get();
   }
 
   /** Null if there is none. The pin lasts until {@link #unpin}, or the end of {@link #scan}. */
-  static LocalCopy pin(BlockManager blocks, RDDBlockId block) {
-    Option<BlockResult> read = blocks.getLocalValues(block);
-    return read.isEmpty() ? null : new LocalCopy(blocks, block, read.get());
+  static LocalCopy pin(BlockManager blocks, RDDBlockId block, TaskContext task) {
+    Option<BlockInfo> known = blocks.blockInfoManager().get(block);
+    if (SPARK_SEALS || known.isEmpty() || known.get().level().useMemory()) {
+      // This also brings a spilled block back into memory.
+      Option<BlockResult> read = blocks.getLocalValues(block);
+      return read.isEmpty() ? null : new LocalCopy(blocks, block, task, read.get().data());
+    }
+    return blocks.getLocalBytes(block).isEmpty() ? null : new LocalCopy(blocks, block, task, null);
   }
 
   Iterator<InternalRow> scan() {
-    return (Iterator<InternalRow>) (Iterator<?>) read.data();
+    if (ordinaryRead != null) {
+      return (Iterator<InternalRow>) ordinaryRead;
+    }
+    return new CompletionIterator<InternalRow, Iterator<InternalRow>>(rows()) {
+      @Override
+      public void completion() {
+        unpin();
+      }
+    };
   }
 
-  void unpin(TaskContext task) {
+  void unpin() {
     blocks.releaseLock(block, Option.apply(task));
   }
 
@@ -59,7 +83,7 @@ final class LocalCopy implements Copy {
 
   @Override
   public long sizeBytes() {
-    return read.bytes();
+    return info.size();
   }
 
   @Override
@@ -88,7 +112,6 @@ final class LocalCopy implements Copy {
     if (isDeserialized()) {
       return (Iterator<InternalRow>) blocks.memoryStore().getValues(block).get();
     }
-    ClassTag<InternalRow> tag = (ClassTag<InternalRow>) info.classTag();
-    return blocks.serializerManager().dataDeserializeStream(block, bytes(), tag);
+    return RowDecoder.decode(block, bytes(), info.classTag());
   }
 }

@@ -71,22 +71,22 @@ final class PartitionScan {
 
   private Iterator<InternalRow> localCopy() throws Exception {
     LocalCopy copy = null;
-    boolean sealed = false;
+    Iterator<InternalRow> rows = null;
     try {
-      copy = reading(() -> LocalCopy.pin(blocks, block));
+      copy = reading(() -> LocalCopy.pin(blocks, block, task));
       if (copy == null) {
         return null;
       }
-      sealed = isSealed(copy);
+      if (isSealed(copy)) {
+        rows = reading(copy::scan);
+        return metered(rows, copy);
+      }
     } catch (Unreadable unreadable) {
       return null; // It is not evicted, as the failure may pass.
     } finally {
-      if (copy != null && !sealed) {
-        copy.unpin(task);
+      if (copy != null && rows == null) {
+        copy.unpin();
       }
-    }
-    if (sealed) {
-      return metered(copy.scan(), copy);
     }
     refuse(copy);
     seals.evict(copy::remove);
@@ -166,16 +166,17 @@ final class PartitionScan {
   }
 
   /** Delta retries its MERGE on Spark's own error, anywhere in the chain of causes. */
-  private Exception lost() {
+  private Exception lost() throws Exception {
     Exception notFound = (Exception) SparkCoreErrors.checkpointRDDBlockIdNotFoundError(block);
     failures.forEach(notFound::addSuppressed);
-    if (!refused) {
+    // The driver is asked, since Spark shows only a task's last attempt, which finds nothing left.
+    if (!seals.wasRefused(block)) {
       return notFound;
     }
     return new SparkException(
         "caulk: the sealed copy of "
             + block
-            + " is gone, and those that remain are damaged or different."
+            + " is gone, and what was found in its place is damaged or different."
             + " Checkpoint the data again. "
             + notFound.getMessage(),
         notFound);

@@ -133,7 +133,7 @@ final class RemoteCopies {
 
     @Override
     public Iterator<InternalRow> rows() throws IOException {
-      return blocks.serializerManager().dataDeserializeStream(block, bytes(), tag);
+      return RowDecoder.decode(block, bytes(), tag);
     }
   }
 }

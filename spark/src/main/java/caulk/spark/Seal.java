@@ -24,22 +24,11 @@ final class Seal {
     return content.isNone() || adds ? claim : this;
   }
 
-  long[] encode(int rdd, int partition) {
-    return new long[] {
-      rdd, partition, content.length, content.hash, serialized.length, serialized.hash
-    };
+  long[] encode() {
+    return new long[] {content.length, content.hash, serialized.length, serialized.hash};
   }
 
-  static int rddOf(long[] message) {
-    return (int) message[0];
-  }
-
-  static int partitionOf(long[] message) {
-    return (int) message[1];
-  }
-
-  static Seal decode(long[] message) {
-    return new Seal(
-        new Fingerprint(message[2], message[3]), new Fingerprint(message[4], message[5]));
+  static Seal decode(long[] words) {
+    return new Seal(new Fingerprint(words[0], words[1]), new Fingerprint(words[2], words[3]));
   }
 }

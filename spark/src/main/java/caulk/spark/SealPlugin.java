@@ -2,6 +2,7 @@ package caulk.spark;
 
 import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.spark.SparkConf;
@@ -77,11 +78,12 @@ public final class SealPlugin implements SparkPlugin {
     /** Messages are of the JDK's types, so that no class loader needs this jar to decode them. */
     @Override
     public Object receive(Object message) {
-      if (message instanceof String) {
-        seals.noteRefusal((String) message);
-        return true;
-      }
-      return seals.answer((long[]) message);
+      List<?> parts = (List<?>) message;
+      return seals.answer(
+          Request.valueOf((String) parts.get(0)),
+          (int) parts.get(1),
+          (int) parts.get(2),
+          parts.get(3));
     }
 
     @Override
