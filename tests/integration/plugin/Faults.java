@@ -9,6 +9,8 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.MetadataFetchFailedException;
 import org.apache.spark.sql.api.java.UDF2;
 import org.apache.spark.util.TaskCompletionListener;
 
@@ -57,11 +60,16 @@ public final class Faults implements UDF2<String, Long, Long> {
     return attempt;
   }
 
-  /** As draw, but partition 1 loses the shuffle's files, so that 2 fails and the stage restarts. */
-  public static long drawAndLoseShuffle(String marks, long partition) {
-    if (partition == 1 && mark(marks, "shuffle-lost")) {
+  /**
+   * As draw, but partition 1 once fails to fetch its shuffle input, so that the stage restarts.
+   *
+   * <p>The failure blames no executor. One that is blamed registers again, and then advertises the
+   * block that it is still writing, for which the second attempt would wait.
+   */
+  public static long drawAndFailFetch(String marks, long partition) throws Exception {
+    if (partition == 1 && mark(marks, "fetch-failed")) {
       await(() -> count(marks, "attempt-") >= 1);
-      stored(marks, "shuffle_.*").forEach(File::delete);
+      throw new MetadataFetchFailedException(latest(marks, "shuffle_.*"), 1, "forced by a test");
     }
     return draw(marks, partition);
   }
@@ -79,7 +87,7 @@ public final class Faults implements UDF2<String, Long, Long> {
   public Long call(String marks, Long key) throws IOException {
     if (key >= 1000 && mark(marks, "key-seen")) {
       byte[] bytes = ByteBuffer.allocate(8).order(ByteOrder.LITTLE_ENDIAN).putLong(key).array();
-      for (File copy : stored(marks, "rdd_" + latestRdd(marks) + "_0")) {
+      for (File copy : stored(marks, "rdd_" + latest(marks, "rdd_.*") + "_0")) {
         if (text(Files.readAllBytes(copy.toPath())).contains(text(bytes)) && copy.delete()) {
           mark(marks, "copy-lost-" + copy.getPath().hashCode());
         }
@@ -126,11 +134,10 @@ public final class Faults implements UDF2<String, Long, Long> {
     }
   }
 
-  private static int latestRdd(String marks) {
-    return stored(marks, "rdd_\\d+_0").stream()
-        .mapToInt(file -> Integer.parseInt(file.getName().split("_")[1]))
-        .max()
-        .getAsInt();
+  /** The number of the RDD or shuffle that wrote the newest such file. */
+  private static int latest(String marks, String pattern) {
+    File newest = Collections.max(stored(marks, pattern), Comparator.comparing(File::lastModified));
+    return Integer.parseInt(newest.getName().split("_")[1]);
   }
 
   private static List<File> stored(String marks, String pattern) {

@@ -130,7 +130,7 @@ class Application:
 
     def zombie_source(self, marks=None, spark=None):
         """Storing this leaves two different copies of partition 0, from two attempts at a stage."""
-        draw = call("drawAndLoseShuffle", repr(marks or self.marks()), "bigint(spark_partition_id())")
+        draw = call("drawAndFailFetch", repr(marks or self.marks()), "bigint(spark_partition_id())")
         shuffled = (spark or self.spark).range(0, 300, 1, 1).repartition(3, "id")
         return shuffled.selectExpr("id", f"{MAGIC} + bigint({draw}) AS v")
 

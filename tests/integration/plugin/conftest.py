@@ -69,8 +69,6 @@ def common_settings(root):
         "spark.speculation.multiplier": NEVER,
         "spark.speculation.efficiency.enabled": "false",
         "spark.sql.shuffle.partitions": "2",
-        # A failed fetch hides an executor for a while, and its peer must not remember that.
-        "spark.storage.cachedPeersTtl": "0",
         "spark.sql.warehouse.dir": f"{root}/warehouse",
     }
     if DELTA_JARS:

@@ -118,9 +118,10 @@ def test_the_driver_keeps_seals_only_as_long_as_their_checkpoint(app):
         app.spark._jvm.System.gc()
         return app.metric("checkpoints")
 
+    earlier = kept()
     held = [app.spark.range(0, 2, 1, 1).localCheckpoint() for _ in range(10)]
     assert all(map(scan, held))
     scan(app.spark.range(1))  # Spark itself holds on to its latest query.
     assert kept() >= 10
     held.clear()
-    wait_until(lambda: kept() < 5)
+    wait_until(lambda: kept() < earlier + 5)
