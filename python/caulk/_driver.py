@@ -12,6 +12,7 @@ import contextlib
 import os
 import secrets
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from caulk.errors import CaulkError, CaulkWarning, UsageError
 Storage = Literal["disk", "memory", "memory_and_disk"]
 Compression = Literal["lz4", "zstd", "none"] | None
 
+_WATCH_SECONDS = 0.5
 _unreleased: set[Checkpoint] = set()
 
 
@@ -172,6 +174,16 @@ class Checkpoint:
                 warnings=list(self._warnings),
                 released=self._released,
             )
+
+    def release_when(self, has_ended: Callable[[], bool]) -> None:
+        """Releases it soon after `has_ended` first holds, which another thread keeps asking."""
+
+        def watch() -> None:
+            while not (self._released or has_ended()):
+                time.sleep(_WATCH_SECONDS)
+            self._release_quietly()
+
+        threading.Thread(target=watch, name=f"{self.ticket.name}-watch", daemon=True).start()
 
     def abandon(self) -> None:
         """Releases it soon. The garbage collector may call this on any thread."""

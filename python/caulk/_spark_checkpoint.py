@@ -16,7 +16,14 @@ from pyspark.sql.pandas.types import to_arrow_type
 
 from caulk import _spark_source, _tasks
 from caulk._driver import Checkpoint, CheckpointInfo, Compression, Storage
-from caulk._spark_hosts import driver_host, enlist_hosts, executor_host, is_connect, why_hosts_go
+from caulk._spark_hosts import (
+    driver_host,
+    enlist_hosts,
+    executor_host,
+    has_stopped,
+    is_connect,
+    why_hosts_go,
+)
 from caulk.errors import UnsupportedError, UsageError
 
 
@@ -42,9 +49,10 @@ def checkpoint(
 
     The rows are kept by a block server on each executor's host, in `storage` and with `copies`
     hosts for each partition, or else under the shared `path`, which `properties` help to reach.
-    They stay until `release`, or until this process ends. `verify=False` turns the seal off.
+    They stay until `release`, or until the session or this process ends. `verify=False` turns the
+    seal off.
     """
-    spark, schema = df.sparkSession, df.schema
+    spark, schema = df.sparkSession, _with_nullable_voids(df.schema)
     _refuse_what_cannot_return(df)
     with Checkpoint(
         lambda: driver_host(spark),
@@ -65,6 +73,7 @@ def checkpoint(
         stored = numbered.mapInArrow(functools.partial(_store, ticket), "receipt binary").collect()
         receipts = made.seal(bytes(row.receipt) for row in stored)
         source = _spark_source.register(spark, ticket, receipts)
+        made.release_when(functools.partial(has_stopped, spark))
         return _load(spark, _Sealed(made, source, schema), schema.names)
 
 
@@ -117,6 +126,11 @@ def _refuse_type(column: str, kind: types.DataType) -> None:
     elif isinstance(kind, types.ArrayType):
         _refuse_type(column, kind.elementType)
     elif isinstance(kind, types.MapType):
+        if isinstance(kind.keyType, types.NullType):
+            raise UnsupportedError(
+                f"cannot checkpoint column {column!r}: Arrow has no {kind.simpleString()}, "
+                "so cast it to a map with keys of some type"
+            )
         _refuse_type(column, kind.keyType)
         _refuse_type(column, kind.valueType)
     else:
@@ -127,6 +141,27 @@ def _refuse_type(column: str, kind: types.DataType) -> None:
                 f"cannot checkpoint column {column!r}: its type, {kind.simpleString()}, "
                 "does not survive Spark's conversion to Arrow and back"
             ) from None
+
+
+def _with_nullable_voids(kind: types.DataType) -> Any:
+    """Arrow has no void that cannot be null, which is what Spark makes the elements of array()."""
+
+    def is_void(inner: types.DataType) -> bool:
+        return isinstance(inner, types.NullType)
+
+    if isinstance(kind, types.StructType):
+        struct = types.StructType()
+        for field in kind:
+            nullable = field.nullable or is_void(field.dataType)
+            struct.add(field.name, _with_nullable_voids(field.dataType), nullable, field.metadata)
+        return struct
+    if isinstance(kind, types.ArrayType):
+        nullable = kind.containsNull or is_void(kind.elementType)
+        return types.ArrayType(_with_nullable_voids(kind.elementType), nullable)
+    if isinstance(kind, types.MapType):
+        key, value = _with_nullable_voids(kind.keyType), _with_nullable_voids(kind.valueType)
+        return types.MapType(key, value, kind.valueContainsNull or is_void(value))
+    return kind
 
 
 def _store(ticket: _tasks.Ticket, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

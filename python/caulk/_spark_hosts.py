@@ -16,6 +16,11 @@ def is_connect(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("pyspark.sql.connect")
 
 
+def has_stopped(spark: SparkSession) -> bool:
+    """This asks no JVM and no server. Stopping a classic session stops its context."""
+    return spark.is_stopped if is_connect(spark) else spark.sparkContext._jsc is None
+
+
 def driver_host(spark: SparkSession, option: str = "path") -> str:
     if is_connect(spark):
         raise UsageError(f"on Spark Connect, pass a {option}= that client and executors share")

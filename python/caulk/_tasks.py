@@ -20,7 +20,7 @@ import pyarrow as pa
 
 from caulk import _program
 from caulk._library import native
-from caulk.errors import CaulkError, UnavailableError
+from caulk.errors import CaulkError, NotFoundError, UnavailableError
 
 COMPRESSIONS = {None: 0, "none": 0, "lz4": 1, "zstd": 2}
 _FRAME_BYTES = 4 << 20
@@ -186,6 +186,27 @@ def read(ticket: Ticket, host: str, sealed: bytes) -> Iterator[pa.RecordBatch]:
     """The sealed value of a partition, from this host's copy if that is good."""
     receipt = native.Receipt.decode(sealed)
     near = (place for place, _ in receipt.copies if ticket.roster and host_of(place) == host)
-    stream = ticket.stores(next(near, "")).read(receipt, ticket.verify)
-    while frame := stream.next():
-        yield from pa.ipc.open_stream(pa.foreign_buffer(frame.address, frame.size, frame))
+    try:
+        stream = ticket.stores(next(near, "")).read(receipt, ticket.verify)
+        while frame := stream.next():
+            yield from pa.ipc.open_stream(pa.foreign_buffer(frame.address, frame.size, frame))
+    except CaulkError as error:
+        if reason := _why_gone(ticket):
+            message = f"cannot read partition {receipt.partition} of {ticket.name}: {reason}"
+            raise type(error)(message) from None
+        raise
+
+
+def _why_gone(ticket: Ticket) -> str | None:
+    """After a release, the stores' own errors would send the reader after a network fault."""
+    stores = ticket.stores()
+    if ticket.roster:
+        if not answers(stores, ticket.roster):
+            return "the checkpoint was released, or its driver has ended or cannot be reached"
+        return None
+    try:
+        stores.read_text(f"{ticket.folder}/lease")
+    except CaulkError as error:
+        if isinstance(error, NotFoundError):
+            return "the checkpoint was released, or has expired"
+    return None

@@ -74,8 +74,20 @@ def test_losers_and_late_zombies_are_reported_and_evicted(start, folder):
     with pytest.raises(caulk.UnavailableError, match="released"):
         store(checkpoint, A, "later still")
     wait_until(lambda: not any(folder.iterdir()))
-    with pytest.raises(caulk.UnavailableError, match="partition 0"):
+    with pytest.raises(caulk.UnavailableError, match=r"partition 0 .* was released"):
         read(checkpoint, A, sealed[0])
+
+
+def test_a_read_under_a_path_tells_a_release_from_a_lost_block(start, folder):
+    checkpoint = start(path=folder)
+    (sealed,) = checkpoint.seal([store(checkpoint, A, "one")])
+    (block,) = folder.glob("*/blocks/*")
+    block.unlink()
+    with pytest.raises(caulk.CaulkError, match="partition 0 has no good copy"):
+        read(checkpoint, A, sealed)
+    checkpoint.release()
+    with pytest.raises(caulk.CaulkError, match=r"partition 0 .* was released"):
+        read(checkpoint, A, sealed)
 
 
 def test_without_the_seal_hosts_disagree(start):
