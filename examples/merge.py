@@ -4,6 +4,9 @@
 
 JARS is a folder with Iceberg's Spark runtime, or with Delta Lake's jars. A MERGE can read its
 source more than once, and so does whoever audits it. Sealed, they all see the same rows.
+
+It runs three times: from Spark's localCheckpoint, which the plugin seals; from a checkpoint that
+caulk stores; and from no checkpoint. The plugin also seals those that Delta makes by itself.
 """
 
 import os
@@ -58,11 +61,14 @@ class Outcome:
     """Ids that the table held before, and no longer holds exactly once."""
 
 
-def merge(spark: SparkSession, table: str, table_format: str, sealed: bool) -> Outcome:
+def merge(spark: SparkSession, table: str, table_format: str, way: str) -> Outcome:
     old = spark.range(0, ROWS // 2, 1, 1).selectExpr("id", "0L AS value")
     old.write.format(table_format).saveAsTable(table)
     source = spark.range(0, ROWS, 1, 2).mapInArrow(draw_updates, "id long, value long")
-    if sealed:
+    if way == "plugin":
+        source = source.localCheckpoint()
+        source.explain()  # Scan ExistingRDD sealed
+    elif way == "stored":
         source = caulk.spark.checkpoint(source)
 
     with tempfile.TemporaryDirectory() as marks:
@@ -73,7 +79,7 @@ def merge(spark: SparkSession, table: str, table_format: str, sealed: bool) -> O
         retries = len(os.listdir(marks))
 
     rows, audited = spark.table(table).collect(), set(source.collect())
-    if sealed:
+    if way == "stored":
         caulk.spark.release(source)
     merged, ids = [row for row in rows if row.value], [row.id for row in rows]
     unexplained = len(set(merged) ^ audited) + len(merged) - len(set(merged))
@@ -83,6 +89,9 @@ def merge(spark: SparkSession, table: str, table_format: str, sealed: bool) -> O
 
 def settings(folder: str) -> dict[str, str]:
     return {
+        # These two are all that the plugin needs.
+        "spark.jars": caulk.spark.jar(),
+        "spark.plugins": "caulk.spark.SealPlugin",
         "spark.sql.warehouse.dir": f"{folder}/delta",
         "spark.sql.catalog.iceberg": "org.apache.iceberg.spark.SparkCatalog",
         "spark.sql.catalog.iceberg.type": "hadoop",
@@ -110,8 +119,8 @@ def main() -> None:
             config["spark.sql.catalog.spark_catalog"] = catalog
         with SparkSession.builder.master("local[2,3]").config(map=config).getOrCreate() as spark:
             prefix = "iceberg.db." if table_format == "iceberg" else ""
-            for name, sealed in (("sealed", True), ("unsealed", False)):
-                print(name, merge(spark, prefix + name, table_format, sealed))
+            for way in ("plugin", "stored", "unsealed"):
+                print(way, merge(spark, prefix + way, table_format, way))
 
 
 if __name__ == "__main__":

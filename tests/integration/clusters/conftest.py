@@ -44,7 +44,8 @@ def spark(cluster, merge_example):
         "spark.speculation.efficiency.enabled": "false",
         "spark.sql.extensions": ",".join(merge_example.EXTENSIONS.values()),
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.plugins": "caulk.spark.SealPlugin,org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.caulk.seal.enabled": "false",  # Stock checkpoints are the controls here.
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.connect.grpc.binding.port": str(free_port()),
     }

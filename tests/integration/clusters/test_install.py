@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pyarrow as pa
 import pytest
@@ -55,6 +56,25 @@ def test_pip_installs_from_a_git_url_into_a_clean_environment(tmp_path, table):
         "import caulk, importlib.metadata as m; print(caulk.__version__ == m.version('caulk'))"
     )
     assert run(environment / "bin/python", "-c", versions) == "True\n"
+    jar = run(environment / "bin/python", "-c", "import caulk; print(caulk.spark.jar())").strip()
+    assert jar.startswith(str(environment))
+    assert "caulk/spark/SealPlugin.class" in zipfile.ZipFile(jar).namelist()
+
+
+def test_without_a_jdk_the_build_goes_on_and_jar_says_what_is_missing(tmp_path):
+    project = f"project(p NONE)\ninclude({REPO}/cmake/SparkPlugin.cmake)\nmessage(STATUS went-on)"
+    (tmp_path / "CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.22)\n{project}")
+    nowhere = (f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=ONLY")
+    make = ("-GNinja", f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}")
+    assert "went-on" in run("cmake", "-S", tmp_path, "-B", tmp_path / "build", *nowhere, *make)
+    run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path)
+
+    for source in (REPO / "python/caulk").glob("*.py"):
+        (tmp_path / "caulk").mkdir(exist_ok=True)
+        shutil.copy(source, tmp_path / "caulk")
+    command = [sys.executable, "-S", "-c", "import caulk; caulk.spark.jar()"]
+    error = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert "NotFoundError" in error and "without a JDK" in error and "apt-get install" in error
 
 
 def test_the_cpp_example_builds_against_an_installed_caulk(tmp_path, table):

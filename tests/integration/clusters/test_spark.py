@@ -1,12 +1,15 @@
 """Checkpoints on a standalone cluster of two hosts, through classic Spark and Spark Connect."""
 
+import os
+import subprocess
+import sys
 from functools import partial
 
 import caulk.spark
 import pytest
-from caulk import _engines
+from caulk import _engines, _spark_checkpoint
 from integration.clusters import recipes
-from integration.clusters.hosts import HOSTS, block_servers, kill
+from integration.clusters.hosts import HOSTS, PYTHON_PATH, block_servers, kill
 from integration.clusters.reads import (
     answer,
     assert_only_sealed_reads_agree,
@@ -25,6 +28,18 @@ EVERY_TYPE = """
     TIMESTAMP_NTZ '1500-01-01 00:00:00' AS wall, INTERVAL '1 02:03:04.5' DAY TO SECOND AS span,
     array(named_struct('a', id, 'b', array(NULL, 'x'))) AS nested, map('k', IF(id > 0, id, NULL)) m,
     parse_json('{"a": [1, null]}') AS variant"""
+
+STOP = """
+import pathlib, sys, caulk.spark
+from harness.spark import start_spark
+from waiting import wait_until
+folder = pathlib.Path(sys.argv[1])
+spark = start_spark(folder / "warehouse")
+kept = [caulk.spark.checkpoint(spark.range(3), path=path) for path in (None, folder / "blocks")]
+assert len(list(folder.glob("blocks/*"))) == 2 and [df.count() for df in kept] == [3, 3]
+spark.stop()
+wait_until(lambda: not any(folder.glob("blocks/*")))
+"""
 
 
 def random_rows(spark, partitions=4):
@@ -52,11 +67,29 @@ def test_types_return_as_they_went_and_a_release_leaves_nothing(cluster, spark):
     assert (count.collect(), columns_read(count)) == ([(2,)], 1)
     plan = sealed.join(sealed.alias("other"), "id")._jdf.queryExecution().toString()
     assert "Join" in plan and "Broadcast" not in plan
-    assert caulk.spark._sealed(sealed).checkpoint.ticket.token not in plan
+    assert _spark_checkpoint._sealed(sealed).checkpoint.ticket.token not in plan
 
     caulk.spark.release(sealed)
     wait_until(lambda: not any(cluster.root.glob(f"blocks/*/{info.name}*")))
     wait_until(lambda: not any(block_servers(cluster.root, host, info.name) for host in HOSTS))
+    with pytest.raises(Exception, match="the checkpoint was released") as error:
+        sealed.select("id").collect()
+    assert "refused" not in str(error.value)
+
+
+def test_voids_inside_other_types_return(spark):
+    inside = "array() a, array(array()) b, named_struct('c', array()) c, map(1, array()) d"
+    df = spark.sql(f"SELECT {inside} FROM range(0, 2, 1, 1)")
+    sealed = caulk.spark.checkpoint(df)
+    assert (sealed.collect(), sealed.dtypes) == (df.collect(), df.dtypes)
+
+
+def test_stopping_spark_releases_its_checkpoints(tmp_path):
+    environment = os.environ | {
+        "CAULK_CHECKPOINT_DIR": str(tmp_path / "blocks"),
+        "PYTHONPATH": PYTHON_PATH,
+    }
+    subprocess.run([sys.executable, "-c", STOP, tmp_path], env=environment, check=True)
 
 
 def test_no_partitions(spark):
@@ -68,6 +101,7 @@ def test_no_partitions(spark):
     [
         ("INTERVAL 1 YEAR AS age", "'age'.*interval year"),
         ("named_struct('gaps', array(make_interval(1))) AS s", "'s.gaps'.*interval"),
+        ("array(map()) AS maps", "'maps'.*map<void,void>"),
         ("1 AS twice, 2 AS twice", "duplicate column 'twice'"),
     ],
 )
@@ -121,13 +155,20 @@ def test_used_twice_in_one_query(cluster, spark):
 
 
 @pytest.mark.parametrize(("prefix", "table_format"), [("iceberg.db.", "iceberg"), ("", "delta")])
-def test_merge(spark, merge_example, prefix, table_format):
-    sealed = merge_example.merge(spark, f"{prefix}sealed", table_format, sealed=True)
-    control = merge_example.merge(spark, f"{prefix}unsealed", table_format, sealed=False)
-    print(f"{table_format}: sealed {sealed}, unsealed {control}")
-    assert sealed.retries > 0 and sealed.merged > 0
-    assert (sealed.unexplained, sealed.lost_or_doubled) == (0, 0)
-    assert control.unexplained > 0
+def test_merge(spark, merge_example, prefix, table_format, capsys):
+    def merge(way):
+        return merge_example.merge(spark, prefix + way, table_format, way)
+
+    spark.conf.set("spark.caulk.seal.enabled", "true")
+    try:
+        by_plugin = merge("plugin")
+    finally:
+        spark.conf.set("spark.caulk.seal.enabled", "false")
+    assert "Scan ExistingRDD sealed" in capsys.readouterr().out
+    for sealed in (by_plugin, merge("stored")):
+        assert sealed.retries > 0 and sealed.merged > 0
+        assert (sealed.unexplained, sealed.lost_or_doubled) == (0, 0)
+    assert merge("unsealed").unexplained > 0
 
 
 def test_connect(spark, tmp_path, damaged):
@@ -144,8 +185,11 @@ def test_connect(spark, tmp_path, damaged):
         table = damaged.lake.load("db.t")
         result = caulk.check(table, engine=remote, engine_path=tmp_path / "shared")
         assert result.findings == caulk.check(table).findings
+        caulk.spark.checkpoint(remote.range(1), path=tmp_path / "unreleased")
+        assert any((tmp_path / "unreleased").iterdir())
     finally:
         remote.stop()
+    wait_until(lambda: not any((tmp_path / "unreleased").iterdir()))
 
 
 def test_a_repair_with_twins_and_a_killed_executor(
