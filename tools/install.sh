@@ -52,6 +52,11 @@ install_pom() {
   cp "$1" "$folder/pom.xml"
 }
 
+install_linters() {
+  install_toolchain
+  install_pom tools/java/pom.xml lint
+}
+
 install_model_jars() { install_pom tests/model/pom.xml model; }
 
 install_jars() {

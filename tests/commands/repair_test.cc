@@ -121,9 +121,11 @@ TEST_P(EachVersion, ManifestsOfAttemptsThatLostAreRemoved) {
   EXPECT_EQ(sample_.Check(), Verdict::kSound);
 }
 
-TEST(Plan, Format1OpensWhole) {
-  ASSERT_OK_AND_ASSIGN(const plan::SavedPlan plan, plan::LoadPlan("tests/repair/plan-v1", {}));
-  EXPECT_EQ(plan.digest, "50ecf84331e618eed0d784489eb40e8b8dde42dc5584c645798ca212ef33e4e7");
+/// Both samples are plans for the table of format 2.
+void ExpectOpensWhole(std::string_view path, std::string_view digest,
+                      std::optional<iceberg::Effect> effect) {
+  ASSERT_OK_AND_ASSIGN(const plan::SavedPlan plan, plan::LoadPlan(path, {}));
+  EXPECT_EQ(plan.digest, digest);
   EXPECT_EQ(plan.header.description.table, "/samples/v2");
   EXPECT_EQ(plan.header.message, "a sample");
   EXPECT_EQ(plan.header.manifests.size(), plan.header.contents.size());
@@ -134,11 +136,23 @@ TEST(Plan, Format1OpensWhole) {
       findings::ForEachRecord(plan.records[0], plan.blocks, [&](findings::EntryRecord& record) {
         EXPECT_TRUE(plan.header.selection.TakesAny(record));
         EXPECT_GT(record.info.size_bytes, 0);
+        EXPECT_EQ(record.faults[0].effect, effect);
         edits = record.faults[0].edits;
         return Status::Ok();
       }));
   EXPECT_TRUE(
       (edits == std::vector<findings::Edit>{{findings::EntryField::kRecordCount, 0, "110", "10"}}));
+}
+
+TEST(Plan, Format1OpensWhole) {
+  ExpectOpensWhole("tests/repair/plan-v1",
+                   "50ecf84331e618eed0d784489eb40e8b8dde42dc5584c645798ca212ef33e4e7", std::nullopt);
+}
+
+TEST(Plan, Format2OpensWhole) {
+  ExpectOpensWhole("tests/repair/plan-v2",
+                   "b437ab2c76d6454b1218f9395ab3662a24dfc19969266b54658eef4768a23400",
+                   iceberg::Effect::kRecount);
 }
 
 }  // namespace

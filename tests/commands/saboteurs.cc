@@ -127,12 +127,15 @@ void Misjudge(const Sabotage& sabotage, scan::SnapshotCheck& check) {
 std::string ForgeList(const Sabotage& sabotage, const toy::Table& table, std::string_view path,
                       const test::TempFolder& folder) {
   toy::List list = Must(iceberg::ReadManifestList(table.storage(), path)).manifests;
-  for (size_t i = list.size(); i-- > 0;) {
-    ManifestFile forged = list[i];
-    if (!Miswrite(sabotage, table, forged, folder / "manifest.avro") && i > 0) continue;
-    list[i] = std::move(forged);
-    break;
-  }
+  const auto forge = [&](ManifestFile& manifest, bool regardless) {
+    ManifestFile forged = manifest;
+    const bool takes = Miswrite(sabotage, table, forged, folder / "manifest.avro") || regardless;
+    if (takes) manifest = std::move(forged);
+    return takes;
+  };
+  // Where there is nothing to spoil, a manifest of this commit is copied as it is.
+  if (std::none_of(list.rbegin(), list.rend(), [&](auto& item) { return forge(item, false); }))
+    forge(*std::ranges::max_element(list, {}, &ManifestFile::sequence_number), true);
   const iceberg::Snapshot snapshot{.manifest_list = folder / "list.avro"};
   Must(iceberg::WriteManifestList(table.storage(), snapshot,
                                   table.Model().metadata().format_version, list,

@@ -266,7 +266,7 @@ std::vector<Case> RefusedCases() {
       Refused("NewerTwinOfADelete", {kByKey, kByKey.At(4)}, {kByKey}, {Safe(kByKey, kDropTwin)},
               {kB.At(3)}, shows),
       Refused("TwinOfADeleteWithAnotherScope", {kOfAny, kOfA}, {kOfA}, {Safe(kOfA, kDropTwin)},
-              {kA, kB}, shows),
+              {kA, kB}, "other files or columns"),
       Refused("TwinOfADeleteWithOtherColumns", {kByKey, Equality("e", 2).At(2)}, {kByKey},
               {Safe(kByKey, kDropTwin)}, {kA}, "/e: "),
 

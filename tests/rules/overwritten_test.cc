@@ -35,8 +35,9 @@ const Cases<EntryScene> kCases(
            Recorded(e, 10, 900);
            e.Holds(kId, 50, 60).size_bytes = 200;
          },
-         "error file-overwritten: unsafe(10) {size=1000, -bytes(id), -values(id), -nulls(id), "
-         "-lower(id), -upper(id)} [recount attach rescope overwrite]"},
+         "error file-size-wrong: unsafe(10) {size=1000} [overwrite]; note column-size-stale(id): "
+         "unsafe(0) {bytes(id)=200} [overwrite]; error bound-excludes-data(id): unsafe(0) "
+         "{lower(id)=50, upper(id)=60} [prune overwrite]"},
     });
 
 }  // namespace

@@ -44,6 +44,12 @@ const Cases<PathScene> kCases(
            p.group.by_entry = kGone;
          },
          kDangles},
+        {"a vector that is older than its data file",
+         [](auto& p) {
+           p.entry.Vector();
+           p.group.predates_its_file = true;
+         },
+         "error delete-dangling: unsafe(10) {drop} [drop detach prune]"},
         {"position deletes whose data is gone", [](auto& p) { Positions(p, kGone, kGone); },
          kDangles},
         {"not all their rows were read",

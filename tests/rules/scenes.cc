@@ -342,10 +342,13 @@ std::string SnapshotScene::Judge() const {
   }
   const iceberg::Totals& live = lineage.front().live;
   const int64_t rows = true_rows.value_or(live.records);
-  const std::optional<Shortfall> shortfall = MayFallShort(table, snapshot, live, rows)
+  std::optional<Shortfall> shortfall = MayFallShort(table, snapshot, live, rows)
                                                  ? FindShortfall(table, lineage, rows)
                                                  : std::nullopt;
-  if (shortfall) JudgeShortfall(table, snapshot, *shortfall, search, faults);
+  if (shortfall) {
+    shortfall->would_double = would_double;
+    JudgeShortfall(table, snapshot, *shortfall, search, faults);
+  }
 
   std::vector<iceberg::ManifestFile> list = manifests;
   std::vector<ManifestContents> held = contents;

@@ -159,6 +159,7 @@ struct SnapshotScene {
   bool is_lost = true;                          ///< Whether that failure shows it lost.
   bool list_has_all_field_ids = true;
   evidence::ListSearch search;
+  bool would_double = false;
   std::vector<iceberg::ManifestFile> manifests;
   std::vector<ManifestContents> contents;
 };

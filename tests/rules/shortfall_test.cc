@@ -59,6 +59,13 @@ const Cases<SnapshotScene> kCases(
            s.ProvenBy("list-1");
          },
          "error manifest-list-incomplete: safe {use-list list-1 rows=20} blocks"},
+        {"with them, a file would be live twice",
+         [](auto& s) {
+           Append(s, 3, 1);
+           s.ProvenBy("list-1");
+           s.would_double = true;
+         },
+         "error manifest-list-incomplete: unsafe(20) {use-list list-1 rows=20} blocks"},
         {"the parent is whole",
          [](auto& s) {
            Append(s, 3, 1);
