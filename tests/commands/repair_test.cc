@@ -146,7 +146,8 @@ void ExpectOpensWhole(std::string_view path, std::string_view digest,
 
 TEST(Plan, Format1OpensWhole) {
   ExpectOpensWhole("tests/repair/plan-v1",
-                   "50ecf84331e618eed0d784489eb40e8b8dde42dc5584c645798ca212ef33e4e7", std::nullopt);
+                   "50ecf84331e618eed0d784489eb40e8b8dde42dc5584c645798ca212ef33e4e7",
+                   std::nullopt);
 }
 
 TEST(Plan, Format2OpensWhole) {

@@ -165,6 +165,7 @@ TEST(Text, StatesTheRowsThatAPlanChanges) {
   EXPECT_THAT(Prose(report), AllOf(HasSubstr("No rows change"), Not(HasSubstr("compaction"))));
   report.groups[0].rows_at_stake = 80150;
   report.plan = {.fixes = 1, .operation = "delete", .row_change = -80150, .changes_rows = true};
+  report.plan.rows_at_stake = 80150;
   EXPECT_THAT(Prose(report), AllOf(HasSubstr("80,150 rows fewer"), HasSubstr("Pause compaction"),
                                    HasSubstr("reload consumers")));
   EXPECT_THAT(ApprovalQuestion(report), HasSubstr("80,150 of 7,204,113 rows (1.1%)"));

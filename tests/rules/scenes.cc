@@ -343,8 +343,8 @@ std::string SnapshotScene::Judge() const {
   const iceberg::Totals& live = lineage.front().live;
   const int64_t rows = true_rows.value_or(live.records);
   std::optional<Shortfall> shortfall = MayFallShort(table, snapshot, live, rows)
-                                                 ? FindShortfall(table, lineage, rows)
-                                                 : std::nullopt;
+                                           ? FindShortfall(table, lineage, rows)
+                                           : std::nullopt;
   if (shortfall) {
     shortfall->would_double = would_double;
     JudgeShortfall(table, snapshot, *shortfall, search, faults);
