@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kMarkdownIntroduction = R"(# Findings
 
-<!-- Made by `caulk explain --output markdown` from src/check/finding_kinds.cc. Edit that file. -->
+<!-- Made by `caulk explain --output markdown` from the texts in src/rules. Edit those. -->
 
 Each finding has a code and a name, which are never reused. `caulk explain` and `repair --only` take
 either. The severity below is the usual one; each finding states its own, and its fix.

@@ -37,7 +37,10 @@ def spark(cluster, merge_example):
         "spark.sql.artifact.isolation.enabled": "false",
         "spark.python.sql.dataFrameDebugging.enabled": "false",
         "spark.locality.wait": "0",
-        "spark.network.timeout": "600s",
+        # An executor that is blamed for a failed fetch registers again at its next heartbeat. It
+        # then advertises the block that it is still writing, and a second attempt waits for that.
+        "spark.executor.heartbeatInterval": "1500s",
+        "spark.network.timeout": "3600s",
         "spark.speculation": "true",
         "spark.speculation.quantile": "0.5",
         "spark.speculation.multiplier": NEVER,
