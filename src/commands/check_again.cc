@@ -43,6 +43,8 @@ Result<int64_t> CountErrors(Session& session, const std::string& location,
       snapshot = table.metadata->Head(session.branch);
       request.only_manifests.reset();
     }
+    if (snapshot == nullptr && session.branch != "main")
+      return Fail(ErrorKind::kConflict, "it no longer has a branch named {}", session.branch);
     const Result<SnapshotCheck> check =
         scan::CheckSnapshot(*session.handle, table, snapshot, request);
     if (!is_detached && tries < kMaxTries &&

@@ -125,12 +125,16 @@ Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
   }
   MetadataSearch search;
   Folder folder(storage, pointer);
+  bool had_rows = false;
   for (const std::string& path : folder.Candidates()) {
     CAULK_ASSIGN(const Metadata earlier, ReadIfWhole(storage, path));
     if (earlier == nullptr) continue;
     CAULK_ASSIGN(const bool is_proven, folder.Owns(path, *earlier));
     if (!is_proven && search.earlier) continue;
     const iceberg::Snapshot* head = earlier->Head("main");
+    // Going back past every damaged snapshot to the table as it was created would empty it.
+    if (head == nullptr && had_rows) continue;
+    had_rows = had_rows || head != nullptr;
     CAULK_ASSIGN(
         const std::optional<iceberg::ManifestList> list,
         head ? ReadWhole(storage, progress, *head) : std::optional(iceberg::ManifestList()));

@@ -3,7 +3,7 @@
 import pytest
 from harness import mishaps
 from harness.forge import local_path
-from harness.verdicts import assert_commits, assert_sound
+from harness.verdicts import assert_commits, assert_sound, assert_writes_nothing
 from harness.writer import TABLE, Writer
 
 every_version = pytest.mark.parametrize("version", [1, 2, 3])
@@ -48,6 +48,32 @@ def test_expiry_erases_no_live_file_once_the_lost_list_turns_up(lake, java):
 
     assert java.files_erased_by_expiry(lake, TABLE) == []
     assert java.ids(lake, TABLE) == list(range(20))
+
+
+def test_a_table_is_not_pointed_past_its_damaged_snapshots_to_an_empty_one(lake):
+    table = Writer(lake)
+    table.fill(2)
+    forge = table.forge
+    forge.delete(forge.manifests()[-1]["manifest_path"])
+    forge.delete(forge.metadata_location)
+
+    refused = assert_writes_nothing(lake, 1, "repair", TABLE, "--unsafe-fixes")
+
+    assert [finding["fix"] for finding in refused.findings("metadata-missing")] == ["manual"]
+
+
+def test_a_branch_that_only_the_lost_metadata_had_is_not_called_repaired(lake):
+    table = Writer(lake)
+    table.fill(2)
+    with table.forge.table_metadata() as metadata:
+        metadata["refs"]["side"] = metadata["refs"]["main"]
+    table.forge.delete(table.forge.metadata_location)
+
+    repaired = lake.repair(TABLE, "--unsafe-fixes", "--branch", "side")
+
+    assert (repaired.status, repaired["committed"]) == (3, True), repaired
+    assert "no longer has a branch named side" in repaired["warnings"][0]
+    assert table.ids() == list(range(10))
 
 
 def lose_list(table):

@@ -25,7 +25,7 @@ namespace {
 
 TableFix Choose(const evidence::MetadataSearch& search) {
   if (search.restore_command) return TableFix::Manual(RestoreAdvice(*search.restore_command));
-  if (!search.earlier) return TableFix::Manual("no earlier metadata file is whole");
+  if (!search.earlier) return TableFix::Manual("no earlier metadata file has a whole snapshot");
   const evidence::EarlierMetadata& earlier = *search.earlier;
   if (!earlier.is_proven) {
     return TableFix::Manual(fmt::format(
