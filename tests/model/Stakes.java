@@ -66,7 +66,8 @@ final class Stakes {
     holders.removeIf(location -> !world.ledger.data.get(location).contains(row));
     for (JsonNode finding : findings) {
       List<ContentFile<?>> subjects = subjects(landing, finding);
-      if (subjects == null) {
+      // The data file may be one that the same repair lists again, and so not among the entries.
+      if (subjects == null || holders.contains(finding.path("file").asText(""))) {
         return true;
       }
       for (ContentFile<?> file : subjects) {
