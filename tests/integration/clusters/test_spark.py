@@ -195,7 +195,8 @@ def test_connect(spark, tmp_path, damaged):
 def test_a_repair_with_twins_and_a_killed_executor(
     spark, speculation, damaged, tmp_path, monkeypatch
 ):
-    run_stage, stages = _engines.SparkEngine.map, []
+    run_stage, stages, writing_stages = _engines.SparkEngine.map, [], []
+    metadata = damaged.lake.table_folder("db.t") / "metadata"
 
     def run_with_faults(engine, work, pieces):
         if not stages:
@@ -203,12 +204,16 @@ def test_a_repair_with_twins_and_a_killed_executor(
         if len(pieces) > 1:  # Spark never speculates on a stage's only task.
             work = partial(recipes.with_twin, tmp_path, work)
         stages.append(len(pieces))
-        return run_stage(engine, work, pieces)
+        before = set(metadata.iterdir())
+        results = run_stage(engine, work, pieces)
+        if set(metadata.iterdir()) != before:
+            writing_stages.append(len(pieces))
+        return results
 
     monkeypatch.setattr(_engines.SparkEngine, "map", run_with_faults)
     assert damaged.repair(engine=spark) == damaged.repair()
     assert (tmp_path / "killed").exists()
-    assert stages[0] > 1 and stages[-1] > 1  # The inspection and the rewrite both had twins.
+    assert stages[0] > 1 and writing_stages[0] > 1  # The inspection and the rewrite both had twins.
 
 
 def test_losing_executors_and_block_servers(cluster, spark, tmp_path):
