@@ -37,7 +37,7 @@ class Salvager {
     const iceberg::TableMetadata& table = access_.metadata();
     const Snapshot* writer = table.FindSnapshot(lost_.added_snapshot_id.value_or(0));
     if (!lost_.added.files || !lost_.existing.files) return std::nullopt;
-    if (lost_.live_files() == 0) return std::optional(found_);
+    if (lost_.live_files() == 0 && lost_.live_rows() == 0) return std::optional(found_);
     if (writer == nullptr) return std::nullopt;
     CAULK_ASSIGN(const iceberg::ManifestList written,
                  iceberg::ReadManifestsOf(*access_.storage, *writer));

@@ -229,10 +229,12 @@ class Comparer {
   Status ReadLost(const ManifestFile& manifest, const Premises::LostManifest& lost,
                   ManifestReader& reader, Sink& sink) {
     int64_t taken = 0;
+    int64_t rows = 0;
     for (const StandIn& other : lost.stand_ins) {
       CAULK_ASSIGN(const Found found,
                    Read(other.manifest, Side::kBefore, reader, &sink, &other.positions));
       taken += found.files;
+      rows = WrappingAdd(rows, found.rows);
     }
     const Result<Found> left = Read(manifest, Side::kBefore, reader, nullptr);
     if (!IsLoss(left.status())) CAULK_TRY(left);
@@ -240,7 +242,7 @@ class Comparer {
     if (left.ok() &&
         (lost.may_lose_files || left->size_bytes >= manifest.length_bytes || left->files > taken))
       Object(manifest.path, "it would be given up as lost, but its entries can be read");
-    if (!lost.may_lose_files && taken != manifest.live_files())
+    if (!lost.may_lose_files && (taken != manifest.live_files() || rows != manifest.live_rows()))
       Object(manifest.path, "it would be rebuilt with other files than the list counts for it");
     const std::scoped_lock lock(mutex_);
     if (lost.may_lose_files && !left.ok()) lost_.push_back(&manifest);
@@ -296,9 +298,9 @@ class Comparer {
     int64_t files = c_.premises.written_off_data_files;
     for (const ManifestFile* manifest : lost_) {
       if (manifest->holds_deletes) continue;
-      // A list without counts does not make a manifest empty.
-      files +=
-          manifest->added.files ? std::clamp<int64_t>(manifest->live_files(), 0, INT32_MAX) : 1;
+      // A manifest is not empty if the list has no counts for it, or counts rows but no files.
+      const int64_t least = !manifest->added.files || manifest->live_rows() > 0 ? 1 : 0;
+      files += std::clamp<int64_t>(manifest->live_files(), least, INT32_MAX);
     }
     return files;
   }

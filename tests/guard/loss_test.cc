@@ -140,6 +140,13 @@ TEST_F(LostManifest, IsNotRebuiltFromTooFew) {
               IsRefused("other files than the list counts"));
 }
 
+TEST_F(LostManifest, IsNotEmptyWhileTheListCountsItsRows) {
+  std::filesystem::remove(manifest_.path);
+  manifest_.added.files = manifest_.existing.files = 0;
+  EXPECT_THAT(Refusal(Replace({}, {})), IsRefused("other files than the list counts"));
+  EXPECT_EQ(Replace({}, {.may_lose_files = true}).data_files_leaving, 1);
+}
+
 TEST_F(LostManifest, IsNotRebuiltWithLessThanItsStandInsHold) {
   std::filesystem::remove(manifest_.path);
   EXPECT_THAT(Refusal(Replace({entries_[0]}, FoundAs(entries_))), IsRefused("would be dropped"));

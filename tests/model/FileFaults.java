@@ -97,6 +97,11 @@ final class FileFaults {
       record.put("added_files_count", 0);
       record.put("existing_files_count", 0);
       how = "no live files";
+      if (dice.percent(50)) {
+        record.put("added_rows_count", 0L);
+        record.put("existing_rows_count", 0L);
+        how += " or rows";
+      }
     } else {
       record.put("added_rows_count", (Long) record.get("added_rows_count") + 7);
       how = "7 rows too many";

@@ -50,6 +50,7 @@ final class Maintenance {
       }
     }
     Table table = world.realTable();
+    cleans &= !hasExpiredSnapshotsAgain(table);
     if (dice.percent(75)) {
       dropTags(table);
     }
@@ -75,6 +76,13 @@ final class Maintenance {
     world.journal.step("upkeep", "expire-" + way, expiring.size() + " go, keeping " + kept);
     concedeOmissions();
     return true;
+  }
+
+  /** Pointing the catalog at older metadata can bring back snapshots whose files are gone. */
+  private boolean hasExpiredSnapshotsAgain(Table table) {
+    return world.hasAny(Fault.LOST_METADATA)
+        && StreamSupport.stream(table.snapshots().spliterator(), false)
+            .anyMatch(snapshot -> world.disk.isErased(snapshot.manifestListLocation()));
   }
 
   /** The snapshots and files that witnessed a silent loss may be gone now. */
