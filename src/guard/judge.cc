@@ -1,6 +1,7 @@
 #include "guard/judge.h"
 
 #include <algorithm>
+#include <set>
 
 namespace caulk::guard {
 namespace {
@@ -203,21 +204,30 @@ void PathJudge::JudgeDropped(const Tuple& before) {
           "the duplicate that stays applies to other files or columns than the one that goes");
 }
 
+/// A row shows if any copy shows it, and once for each copy that does. So deletes are compared for
+/// the path as a whole, and where several copies remain, for each of them too.
 void PathJudge::JudgeDeletes() {
-  if (Count(Side::kAfter) + Count(Side::kBoth) == 0) return;
+  const size_t remaining = Count(Side::kAfter) + Count(Side::kBoth);
+  if (remaining == 0) return;
   const DeleteIndex& index = is_reshaped_ ? all_deletes_ : touched.deletes;
-  const std::vector<Applied> after = index.ApplyingToAll(copies_, Side::kAfter);
-  if (Count(Side::kBefore) + Count(Side::kBoth) == 0) {
-    for (const Applied& deletes : after) digest_ += Digest(deletes, Side::kAfter);
-    return;
+  std::set<Applied> gained;
+  std::set<Applied> lost;
+  const auto compare = [&](std::span<const Tuple> copies) {
+    const std::vector<Applied> before = index.ApplyingToAll(copies, Side::kBefore);
+    const std::vector<Applied> after = index.ApplyingToAll(copies, Side::kAfter);
+    std::ranges::set_difference(after, before, std::inserter(gained, gained.end()));
+    std::ranges::set_difference(before, after, std::inserter(lost, lost.end()));
+  };
+  if (Count(Side::kBefore) + Count(Side::kBoth) > 0) compare(copies_);
+  const bool copies_come = Count(Side::kAfter) > Count(Side::kBefore);
+  for (const Tuple& copy : copies_) {
+    if (copy.side == Side::kBoth && remaining > 1) compare({&copy, 1});
+    if (copy.side != Side::kAfter || !copies_come) continue;
+    for (const Applied& deletes : index.ApplyingToAll({&copy, 1}, Side::kAfter))
+      digest_ += Digest(deletes, Side::kAfter);
   }
-  const std::vector<Applied> before = index.ApplyingToAll(copies_, Side::kBefore);
-  for (const Applied& deletes : after) {
-    if (!std::ranges::binary_search(before, deletes)) JudgeGained(deletes);
-  }
-  for (const Applied& deletes : before) {
-    if (!std::ranges::binary_search(after, deletes)) JudgeLost(deletes);
-  }
+  for (const Applied& deletes : gained) JudgeGained(deletes);
+  for (const Applied& deletes : lost) JudgeLost(deletes);
   if (Has(permits_.any, Effect::kDropTwin) && permits_.unsafe == Effect::kNone) JudgeTwinsDeletes();
 }
 

@@ -72,3 +72,14 @@ def test_undoing_an_undo_of_statistics_needs_no_flag(lake):
 
     assert redone["plan"]["tag"] is None
     assert_sound(lake, TABLE)
+
+
+def test_twins_do_not_come_back_without_the_deletes_of_one(lake, java):
+    table = Writer(lake)
+    first = table.fill(6)[0]
+    table.commit(table.equality_deletes([0]))
+    table.commit(first)
+    assert java.ids(lake, TABLE).count(0) == 1
+    dropped_twins, _ = drop_then_restore(table, first, "--fix-warnings")
+
+    assert_writes_nothing(lake, 4, "undo", TABLE, dropped_twins)

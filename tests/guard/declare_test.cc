@@ -263,6 +263,8 @@ std::vector<Case> RefusedCases() {
       Refused("UpsertKeepsOlderDataAndNewerDelete", {kA.At(2), kByKey, kA.At(3), kByKey.At(3)},
               {kA.At(2), kByKey.At(3)}, {Safe(kA, kDropTwin), Safe(kByKey, kDropTwin)}, {kB},
               "hide rows"),
+      Refused("DropOfADeleteOfOneTwin", {kA, kA.At(3), kByKey}, {kA, kA.At(3)},
+              {Safe(kByKey, kDrop)}, {}, shows),
       Refused("NewerTwinOfADelete", {kByKey, kByKey.At(4)}, {kByKey}, {Safe(kByKey, kDropTwin)},
               {kB.At(3)}, shows),
       Refused("TwinOfADeleteWithAnotherScope", {kOfAny, kOfA}, {kOfA}, {Safe(kOfA, kDropTwin)},

@@ -36,6 +36,7 @@ std::vector<Race> Races() {
       {"DataBelowADroppedDelete", {e}, {}, {Safe(e, kDrop)}, {a}},
       {"FileThatADroppedDeleteNames", {p}, {}, {Unsafe(p, kDrop | kDetach)}, {a}},
       {"AddedFileAddedToo", {}, {a}, {Unsafe(a, kAdd)}, {a.At(10)}},
+      {"DeleteOfOneAddedTwin", {}, {a, a.At(3)}, {Unsafe(a, kAdd)}, {e}},
       {"AddedFileMarkedDeleted",
        {},
        {a},
