@@ -115,6 +115,18 @@ def test_another_fix_does_not_hide_it(lake, lose, narrowed):
         assert_loss_is_reported(lake)
 
 
+def test_a_wrong_row_count_that_makes_up_the_total_does_not_hide_it(lake):
+    table = Writer(lake)
+    table.fill(2)
+    table.commit(table.data(range(20, 30)) | {"record_count": 0})
+    with table.forge.manifest_list() as listed:
+        del listed.records[2]
+
+    assert "manifest-list-incomplete" in lake.repair(TABLE).errors
+
+    assert table.ids() == list(range(30))
+
+
 def test_a_plan_saved_before_the_loss_does_not_hide_it(lake, tmp_path):
     table = Writer(lake)
     table.fill(2)

@@ -124,12 +124,19 @@ const Cases<SnapshotScene> kCases(
            s.lineage[0].live.records = 30;
          },
          "note summary-total-wrong: safe {commit}"},
-        {"every row is there, by the files",
+        {"a miscounted file makes up for a lost one",
          [](auto& s) {
            Append(s, 3, 2);
            s.true_rows = 30;
          },
-         "note summary-total-wrong: safe {commit}"},
+         kOneGivenUp},
+        {"only rows are counted, and the files have them all",
+         [](auto& s) {
+           Append(s, 3, 2);
+           s.Summary().erase("total-data-files");
+           s.true_rows = 30;
+         },
+         "sound"},
         {"Java counted a removed twin apart",
          [](auto& s) {
            s.History({kFirst, {"delete", 0, 1, 1, 0}});

@@ -85,7 +85,9 @@ Suspicion Suspect(const TableMetadata& table, const Snapshot& snapshot, const Me
                   const Totals& held, int64_t true_rows) {
   const bool is_data = measure.member != &Totals::delete_files;
   const auto rows_are_there = [&](Int128 rows) {
-    return is_data && (rows == held.records || rows == true_rows);
+    // Among files of one size, a miscounted one can make up for one that is lost.
+    const bool counts_rows = measure.member == &Totals::records;
+    return is_data && (rows == held.records || (counts_rows && rows == true_rows));
   };
   const int64_t have = held.*measure.member;
   if (measure.Total(snapshot) > have) {
