@@ -108,7 +108,9 @@ final class Judge {
     journal.requireNone(lost, Property.UNDO_LOSES_NO_ROW, "lost rows");
     journal.requireNone(revived, Property.UNDO_REVIVES_NO_ROW, "revived rows");
     journal.requireNone(doubled, Property.UNDO_DOUBLES_NO_ROW, "doubled rows");
-    if (undo.before().refusal() == null && repair.before().refusal() == null) {
+    // Java skips a manifest that is listed as empty. An undo puts back its faults, but true counts.
+    boolean hidden = world.hasAny(Fault.WRONG_LIST_COUNTS);
+    if (undo.before().refusal() == null && repair.before().refusal() == null && !hidden) {
       String refusal = undo.after().refusal();
       journal.require(refusal == null, Property.JAVA_STILL_READS, "" + refusal);
     }
