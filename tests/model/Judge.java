@@ -66,7 +66,9 @@ final class Judge {
     View after = landing.after();
     journal.count("landed", landing.isRepoint() ? "repoint" : unsafe.isEmpty() ? "safe" : "unsafe");
     boolean goesBack = landing.isRepoint() || stakes.isTableWide(landing, unsafe);
-    if (landing.before().refusal() == null && !goesBack) {
+    // True counts show Java the entries that it skipped, with any errors that caulk says remain.
+    boolean exposes = landing.before().hidesEntries() && landing.report().status() == 1;
+    if (landing.before().refusal() == null && !goesBack && !exposes) {
       journal.require(after.refusal() == null, Property.JAVA_STILL_READS, "" + after.refusal());
     }
     Set<Long> meant = new TreeSet<>(landing.meant());
@@ -105,12 +107,14 @@ final class Judge {
     revived.removeIf(uid -> repair.gain(uid) < 0 && !meantAfterRepair.contains(uid));
     Set<Long> doubled = undo.doubled();
     doubled.removeIf(uid -> undo.gain(uid) <= -repair.gain(uid));
+    // The entries come back with true counts, so Java sees those that it had skipped.
+    boolean exposes = repair.before().hidesEntries();
+    Rows listed = repair.before().listedRows();
+    doubled.removeIf(uid -> exposes && undo.after().rows().count(uid) <= listed.count(uid));
     journal.requireNone(lost, Property.UNDO_LOSES_NO_ROW, "lost rows");
     journal.requireNone(revived, Property.UNDO_REVIVES_NO_ROW, "revived rows");
     journal.requireNone(doubled, Property.UNDO_DOUBLES_NO_ROW, "doubled rows");
-    // Java skips a manifest that is listed as empty. An undo puts back its faults, but true counts.
-    boolean hidden = world.hasAny(Fault.WRONG_LIST_COUNTS);
-    if (undo.before().refusal() == null && repair.before().refusal() == null && !hidden) {
+    if (undo.before().refusal() == null && repair.before().refusal() == null && !exposes) {
       String refusal = undo.after().refusal();
       journal.require(refusal == null, Property.JAVA_STILL_READS, "" + refusal);
     }

@@ -37,6 +37,10 @@ final class TableReader {
   View read(Table table, Snapshot snapshot) {
     Map<String, List<ContentFile<?>>> manifests = manifests(table, snapshot);
     Rows listedOnly = listedRows.of(table, manifests.values().stream().flatMap(List::stream));
+    boolean hides =
+        snapshot.allManifests(table.io()).stream()
+            .filter(manifest -> !manifest.hasAddedFiles() && !manifest.hasExistingFiles())
+            .anyMatch(manifest -> !manifests.get(manifest.path()).isEmpty());
     List<View.Scan> scans = new ArrayList<>();
     try (CloseableIterable<FileScanTask> tasks =
         table.newScan().useSnapshot(snapshot.snapshotId()).planFiles()) {
@@ -44,7 +48,7 @@ final class TableReader {
         scans.add(new View.Scan(task.file(), task.deletes(), scan(table, task)));
       }
     } catch (IOException | RuntimeException e) {
-      return new View(snapshot, manifests, List.of(), listedOnly, listedOnly, e.toString());
+      return new View(snapshot, manifests, List.of(), listedOnly, listedOnly, hides, e.toString());
     }
     scans.sort(
         Comparator.comparing((View.Scan scan) -> scan.file().location())
@@ -52,7 +56,7 @@ final class TableReader {
             .thenComparing(scan -> scan.file().partition().toString())
             .thenComparing(scan -> scan.file().recordCount()));
     Rows rows = Rows.of(scans.stream().flatMap(scan -> scan.uids().stream()).toList());
-    return new View(snapshot, manifests, scans, rows, listedOnly, null);
+    return new View(snapshot, manifests, scans, rows, listedOnly, hides, null);
   }
 
   Map<String, List<ContentFile<?>>> manifests(Table table, Snapshot snapshot) {

@@ -15,6 +15,7 @@ import org.apache.iceberg.Snapshot;
  * @param scans what Java read from each live data entry; empty if it refused
  * @param rows what Java read or, if it refused, {@code listedRows}
  * @param listedRows what the entries give by the spec's rules, whatever statistics say
+ * @param hidesEntries whether Java skips a manifest that has entries, as the list calls it empty
  * @param refusal why Java cannot read the snapshot, or null
  */
 record View(
@@ -23,6 +24,7 @@ record View(
     List<Scan> scans,
     Rows rows,
     Rows listedRows,
+    boolean hidesEntries,
     String refusal) {
   record Scan(DataFile file, List<DeleteFile> deletes, List<Long> uids) {}
 
