@@ -6,6 +6,8 @@
 #include <array>
 #include <charconv>
 
+#include "base/bytes.h"
+
 namespace caulk {
 namespace {
 
@@ -96,6 +98,8 @@ uint32_t CodePoint(std::string_view character) {
 }
 
 bool IsUtf8(std::string_view text) {
+  while (text.size() >= 8 && (LoadLittleEndian<uint64_t>(text.data()) & 0x8080'8080'8080'8080) == 0)
+    text.remove_prefix(8);  // Eight ASCII characters.
   while (!text.empty()) {
     const size_t length = static_cast<uint8_t>(text[0]) < 0x80 ? 1 : Utf8CharLength(text);
     if (length == 0) return false;

@@ -2,13 +2,31 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 #include "base/text.h"
 
 namespace caulk::storage {
 namespace {
 
+/// A check calls this several times a file, and string_view::rfind goes byte by byte.
+size_t LastSlash(std::string_view path) {
+  const void* slash = path.empty() ? nullptr : memrchr(path.data(), '/', path.size());
+  return slash == nullptr ? std::string_view::npos : static_cast<const char*>(slash) - path.data();
+}
+
+/// Whether it is absolute, and no segment is empty or ".".
+bool IsPlainlyCanonical(std::string_view path) {
+  if (!path.starts_with('/')) return false;
+  for (size_t slash = 0; slash != std::string_view::npos; slash = path.find('/', slash + 1)) {
+    const std::string_view next = path.substr(slash + 1, 2);
+    if (next.empty() || next[0] == '/' || next == "." || next == "./") return false;
+  }
+  return true;
+}
+
 std::string CanonicalLocalPath(std::string_view path) {
+  if (IsPlainlyCanonical(path)) return std::string(path);
   std::string canonical = path.starts_with('/') ? "/" : "";
   canonical.reserve(path.size());
   while (!path.empty()) {
@@ -47,12 +65,12 @@ std::string JoinPath(std::string_view folder, std::string_view name) {
 }
 
 std::string_view Parent(std::string_view path) {
-  const size_t slash = path.rfind('/');
+  const size_t slash = LastSlash(path);
   if (slash == std::string_view::npos) return ".";
   return path.substr(0, std::max<size_t>(slash, 1));
 }
 
-std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::string_view BaseName(std::string_view path) { return path.substr(LastSlash(path) + 1); }
 
 std::string_view WithoutFinalSlash(std::string_view path) {
   while (path.size() > 1 && path.back() == '/') path.remove_suffix(1);

@@ -44,6 +44,23 @@ TEST(BigEndian, IsShortestAndAcceptsPadding) {
   EXPECT_FALSE(DecodeBigEndian(""));
 }
 
+TEST(BigEndian, ReadsBackEveryWidth) {
+  Int128 value = 0;
+  for (int width = 1; width <= 16; ++width) {
+    value = value * 256 + (width == 1 ? 0x7f : 0xf0 - width);
+    EXPECT_TRUE(DecodeBigEndian(EncodeBigEndian(value)) == value) << width;
+    EXPECT_TRUE(DecodeBigEndian(EncodeBigEndian(-value)) == -value) << width;
+  }
+}
+
+TEST(Text, FindsABadByteAtAnyPlace) {
+  for (size_t place = 0; place < 20; ++place) {
+    std::string text(20, 'a');
+    EXPECT_TRUE(IsUtf8(text.insert(place, "é"))) << place;
+    EXPECT_FALSE(IsUtf8(text.erase(place, 1))) << place;
+  }
+}
+
 TEST(Text, KnowsWellFormedUtf8) {
   EXPECT_TRUE(IsUtf8("aé€\U0010FFFF"));
   for (const auto bad : {"\xc3", "\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\x80"}) {
