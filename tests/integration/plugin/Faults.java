@@ -19,9 +19,12 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.memory.MemoryMode;
 import org.apache.spark.shuffle.MetadataFetchFailedException;
 import org.apache.spark.sql.api.java.UDF2;
+import org.apache.spark.storage.memory.MemoryStore;
 import org.apache.spark.util.TaskCompletionListener;
+import scala.Option;
 
 /**
  * What runs inside tasks, to force their timing. SQL calls it through java_method.
@@ -94,6 +97,16 @@ public final class Faults implements UDF2<String, Long, Long> {
       }
     }
     return key;
+  }
+
+  /** Moves every block that this executor can spare from memory to disk. Gives its argument. */
+  public static long spill(long value) {
+    MemoryStore memory = SparkEnv.get().blockManager().memoryStore();
+    long freed;
+    do {
+      freed = memory.evictBlocksToFreeSpace(Option.empty(), 1, MemoryMode.ON_HEAP);
+    } while (freed > 0);
+    return value;
   }
 
   /** One of the plugin's metrics in this JVM, as a sink would see it. */

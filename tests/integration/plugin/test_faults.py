@@ -5,7 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from integration.plugin.application import MAGIC, Application, rdd_of, scan
+from integration.plugin.application import MAGIC, Application, call, rdd_of, scan
 from pyspark import StorageLevel
 from waiting import wait_until
 
@@ -110,6 +110,14 @@ def test_a_replica_stands_in_without_a_failed_task(app, damage):
         with app.unsealed():
             assert app.disagree(checkpoint)
     assert app.agreed_rows(checkpoint) == rows
+
+
+def test_a_block_that_was_found_sealed_spills_and_comes_back_damaged(app):
+    checkpoint, rows = numbers(app, level=None)
+    assert app.agreed_rows(checkpoint) == rows and not app.files(checkpoint)
+    app.scan_on_each_executor(app.spark.range(0, 1, 1, 1).selectExpr(call("spill", "id")))
+    change_last_row(*app.files(checkpoint))
+    app.fails_before_its_first_row(checkpoint)
 
 
 def test_a_task_can_be_killed_while_it_fingerprints(app):

@@ -1,9 +1,15 @@
 package caulk.spark;
 
 import java.io.InputStream;
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.Callable;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.storage.BlockInfo;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.BlockResult;
@@ -24,6 +30,10 @@ final class LocalCopy implements Copy {
   private static final boolean SPARK_SEALS =
       Arrays.stream(BlockInfo.class.getMethods())
           .anyMatch(method -> method.getName().equals("sealedChecksum"));
+
+  /** The first row of each block whose objects in memory were found to be the sealed rows. */
+  private static final Map<BlockInfo, WeakReference<InternalRow>> FOUND_SEALED =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   private final BlockManager blocks;
   private final RDDBlockId block;
@@ -51,6 +61,27 @@ final class LocalCopy implements Copy {
       return read.isEmpty() ? null : new LocalCopy(blocks, block, task, read.get().data());
     }
     return blocks.getLocalBytes(block).isEmpty() ? null : new LocalCopy(blocks, block, task, null);
+  }
+
+  /**
+   * Asks the judge, unless these very objects passed before. Rows in memory never change, and a
+   * block that spilled and came back has new ones.
+   */
+  boolean passes(Callable<Boolean> judge) throws Exception {
+    Iterator<InternalRow> held = isDeserialized() ? rows() : null;
+    InternalRow first = held != null && held.hasNext() ? held.next() : null;
+    if (!(first instanceof UnsafeRow)) {
+      return judge.call();
+    }
+    WeakReference<InternalRow> known = FOUND_SEALED.get(info);
+    if (known != null && known.get() == first) {
+      return true;
+    }
+    boolean passes = judge.call();
+    if (passes) {
+      FOUND_SEALED.put(info, new WeakReference<>(first));
+    }
+    return passes;
   }
 
   Iterator<InternalRow> scan() {

@@ -77,7 +77,8 @@ final class PartitionScan {
       if (copy == null) {
         return null;
       }
-      if (isSealed(copy)) {
+      LocalCopy pinned = copy;
+      if (copy.passes(() -> isSealed(pinned))) {
         rows = reading(copy::scan);
         return metered(rows, copy);
       }
