@@ -97,6 +97,10 @@ class Storage {
   /// What this Storage has asked of remote stores so far.
   virtual Traffic traffic() const { return {}; }
 
+  /// Those of List whose names start with `prefix`, at the cost of those alone if the store can.
+  virtual Result<std::vector<ListedFile>> ListNamed(std::string_view folder,
+                                                    std::string_view prefix);
+
   Result<FileInfo> Stat(std::string_view path);
 
   /// The whole file, or kLimit if it is longer than `max_bytes`.

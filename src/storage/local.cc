@@ -179,6 +179,11 @@ class LocalStorage final : public Storage {
   }
 
   Result<std::vector<ListedFile>> List(std::string_view folder) override {
+    return ListNamed(folder, "");
+  }
+
+  Result<std::vector<ListedFile>> ListNamed(std::string_view folder,
+                                            std::string_view prefix) override {
     CAULK_ASSIGN(const std::string name, SystemPath(folder));
     std::vector<ListedFile> files;
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(name.c_str()), closedir);
@@ -186,7 +191,7 @@ class LocalStorage final : public Storage {
     if (listing == nullptr) return SystemError(ErrorKind::kUnavailable, "list", folder);
     for (errno = 0; const dirent* entry = readdir(listing.get()); errno = 0) {
       const std::string_view child = entry->d_name;
-      if (child == "." || child == "..") continue;
+      if (child == "." || child == ".." || !child.starts_with(prefix)) continue;
       struct stat status;
       if (fstatat(dirfd(listing.get()), entry->d_name, &status, 0) == 0) {
         files.push_back({std::string(child), S_ISDIR(status.st_mode), ToFileInfo(status)});

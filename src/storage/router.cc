@@ -40,6 +40,10 @@ class MappedStorage final : public Storage {
   Result<std::vector<ListedFile>> List(std::string_view folder) override {
     return inner_->List(Map(folder));
   }
+  Result<std::vector<ListedFile>> ListNamed(std::string_view folder,
+                                            std::string_view prefix) override {
+    return inner_->ListNamed(Map(folder), prefix);
+  }
   Result<std::optional<std::string>> RestoreCommand(std::string_view path) override {
     return inner_->RestoreCommand(Map(path));
   }
@@ -137,6 +141,10 @@ class Router final : public Storage {
   }
   Result<std::vector<ListedFile>> List(std::string_view folder) override {
     return WithStore(folder, [&](Storage& store) { return store.List(folder); });
+  }
+  Result<std::vector<ListedFile>> ListNamed(std::string_view folder,
+                                            std::string_view prefix) override {
+    return WithStore(folder, [&](Storage& store) { return store.ListNamed(folder, prefix); });
   }
   Result<std::optional<std::string>> RestoreCommand(std::string_view path) override {
     return WithStore(path, [&](Storage& store) { return store.RestoreCommand(path); });

@@ -91,7 +91,12 @@ class S3Storage final : public Storage {
   }
 
   Result<std::vector<ListedFile>> List(std::string_view folder) override {
-    return ListS3Folder(*client_, folder);
+    return ListNamed(folder, "");
+  }
+
+  Result<std::vector<ListedFile>> ListNamed(std::string_view folder,
+                                            std::string_view prefix) override {
+    return ListS3Folder(*client_, folder, prefix);
   }
 
   Result<std::optional<std::string>> RestoreCommand(std::string_view url) override {

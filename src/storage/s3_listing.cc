@@ -58,13 +58,14 @@ Result<Page> ListPage(S3Client& client, const S3Path& path, std::string_view pre
 
 }  // namespace
 
-Result<std::vector<ListedFile>> ListS3Folder(S3Client& client, std::string_view folder) {
+Result<std::vector<ListedFile>> ListS3Folder(S3Client& client, std::string_view folder,
+                                             std::string_view name_start) {
   const S3Path path = S3Path::Parse(WithoutFinalSlash(folder));
   const std::string prefix = path.key.empty() ? "" : std::string(path.key) + "/";
   std::vector<ListedFile> files;
   for (std::string token;;) {
     CAULK_ASSIGN(Page page,
-                 ListPage(client, path, prefix,
+                 ListPage(client, path, prefix + std::string(name_start),
                           token.empty() ? "delimiter=%2F"
                                         : "delimiter=%2F&continuation-token=" + UrlEncode(token)));
     for (ListedFile& file : page.files) {

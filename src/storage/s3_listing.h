@@ -12,7 +12,8 @@
 
 namespace caulk::storage {
 
-Result<std::vector<ListedFile>> ListS3Folder(S3Client& client, std::string_view folder);
+Result<std::vector<ListedFile>> ListS3Folder(S3Client& client, std::string_view folder,
+                                             std::string_view name_start);
 
 /// A page gives a thousand sizes for the price of a dozen HEADs. Answers the requests at `indexes`
 /// from listings for as long as each page pays, and returns the rest.

@@ -8,6 +8,13 @@ Result<std::optional<std::string>> Storage::RestoreCommand(std::string_view /*pa
   return std::nullopt;
 }
 
+Result<std::vector<ListedFile>> Storage::ListNamed(std::string_view folder,
+                                                   std::string_view prefix) {
+  CAULK_ASSIGN(std::vector<ListedFile> files, List(folder));
+  std::erase_if(files, [&](const ListedFile& file) { return !file.name.starts_with(prefix); });
+  return files;
+}
+
 Result<FileInfo> Storage::Stat(std::string_view path) {
   const FileRequest request{.path = path};
   Result<FileInfo> info = FileInfo();
