@@ -68,7 +68,7 @@ Result<LoadedTable> LoadFile(Storage& storage, std::string_view metadata_locatio
 
 /// Writes the metadata file after `base` into `folder`, under a new name. Commits nothing.
 Attempt StageMetadata(Storage& storage, const LoadedTable& base, std::string_view base_location,
-                      std::string_view folder, const SnapshotUpdate& update);
+                      std::string_view folder, const TableUpdate& update);
 
 /// Refuses a table whose times lie so far ahead that one of the two clocks must be wrong.
 Status CheckClock(const LoadedTable& head);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds a table by its name, loads it, and commits a snapshot to it, wherever it lives.
+// Finds a table by its name, loads it, and commits to it, wherever it lives.
 
 #include <cstdint>
 #include <functional>
@@ -41,11 +41,29 @@ struct Tag {
   iceberg::SnapshotRef ref;
 };
 
-struct SnapshotUpdate {
-  /// With its parent, sequence number and row ids. The commit loop sets `timestamp_ms`.
-  iceberg::Snapshot snapshot;
+struct TableUpdate {
+  std::optional<iceberg::Snapshot> snapshot;  ///< With its parent, sequence number and row ids.
   std::string branch = "main";
   std::optional<Tag> tag;  ///< A new tag, set in the same commit.
+  /// If not null, the base as it is to be before the snapshot is added. Without a snapshot, it has
+  /// a new value of kRepairProperty, by which the commit is known.
+  std::shared_ptr<const iceberg::TableMetadata> edited;
+  int64_t timestamp_ms = 0;  ///< The commit loop sets it, and the snapshot's.
+
+  const iceberg::TableMetadata& Onto(const iceberg::TableMetadata& base) const {
+    return edited ? *edited : base;
+  }
+};
+
+/// Names the latest repair that edited the metadata file. docs/repair.md gives its form.
+inline constexpr const char* kRepairProperty = "caulk.metadata-repair";
+
+/// A folder's version hint that does not name its newest version.
+struct WrongHint {
+  std::string path;
+  std::string text;
+  std::optional<int64_t> version;  ///< That it names.
+  int64_t newest = 0;
 };
 
 /// What came of one try at a commit.
@@ -88,8 +106,20 @@ class TableHandle {
   /// Says why a commit on top of `head` is impossible, if it is. Writes nothing.
   virtual Status CheckWritable(const LoadedTable& head) = 0;
 
-  /// One compare-and-swap against `base`. Use CommitSnapshot instead.
-  virtual Attempt TryCommit(const LoadedTable& base, const SnapshotUpdate& update) = 0;
+  /// Whether a commit can change that member of the metadata file, such as "refs".
+  virtual bool CanEdit(std::string_view /*section*/) const { return true; }
+
+  /// Where the table records its files, if that is not where `head` was found.
+  virtual std::optional<std::string> RecordedElsewhere(const LoadedTable& head) const;
+
+  /// As of the first Load, and still so after a writer has had time to update it.
+  virtual Result<std::optional<WrongHint>> FindWrongHint() { return std::nullopt; }
+
+  /// Makes a wrong hint name the newest version, and gives that version's file.
+  virtual Result<std::string> WriteHint() { return std::string(); }
+
+  /// One compare-and-swap against `base`. Use CommitUpdate instead.
+  virtual Attempt TryCommit(const LoadedTable& base, const TableUpdate& update) = 0;
 
   /// Makes an existing metadata file the table's current one, if the pointer is still at
   /// `expected_location`, and gives the new pointer: a folder gets a copy as its next version.
@@ -111,13 +141,13 @@ struct Committed {
 };
 
 /// Builds the update for the head that the table has now. `attempt` counts from 0.
-using Prepare = std::function<Result<SnapshotUpdate>(const LoadedTable& head, int attempt)>;
+using Prepare = std::function<Result<TableUpdate>(const LoadedTable& head, int attempt)>;
 
-/// Commits one snapshot, starting on `base` and preparing it anew after each conflict.
+/// Commits one update, starting on `base` and preparing it anew after each conflict. Its snapshot,
+/// if it has one, has `snapshot_id`.
 /// After kCommitUnknown nothing that the snapshot names may be deleted. Every other error, those
 /// of `prepare` included, means that the table is definitely unchanged.
-Result<Committed> CommitSnapshot(TableHandle& table, const LoadedTable& base, int64_t snapshot_id,
-                                 const Prepare& prepare,
-                                 const std::function<bool()>& cancelled = {});
+Result<Committed> CommitUpdate(TableHandle& table, const LoadedTable& base, int64_t snapshot_id,
+                               const Prepare& prepare, const std::function<bool()>& cancelled = {});
 
 }  // namespace caulk::catalog

@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/scalar.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "catalog/backend.h"
@@ -33,8 +34,9 @@ int64_t IntProperty(const LoadedTable& table, std::string_view key, int64_t fall
 }
 
 /// Guards the table against an update that was not made for this head.
-Status CheckFits(const iceberg::TableMetadata& head, const SnapshotUpdate& update) {
-  const iceberg::Snapshot& snapshot = update.snapshot;
+Status CheckFits(const iceberg::TableMetadata& head, const TableUpdate& update) {
+  if (!update.snapshot) return {};
+  const iceberg::Snapshot& snapshot = *update.snapshot;
   const auto ref = head.refs.find(update.branch);
   if (ref != head.refs.end() && !ref->second.is_branch) {
     return Fail(ErrorKind::kUsage, "{} is a tag, and only a branch takes commits", update.branch);
@@ -97,11 +99,14 @@ class CommitLoop {
     CAULK_TRY(CheckCancelled());
     CAULK_TRY(table_.CheckWritable(head_));
     CAULK_ASSIGN(update_, prepare(head_, attempts_));
-    CAULK_ASSERT(update_.snapshot.id == snapshot_id_);
-    CAULK_TRY(CheckFits(*head_.metadata, update_));
+    CAULK_ASSERT(update_.snapshot ? update_.snapshot->id == snapshot_id_
+                                  : update_.edited != nullptr);
+    const iceberg::TableMetadata& onto = update_.Onto(*head_.metadata);
+    CAULK_TRY(CheckFits(onto, update_));
     CAULK_TRY(CheckCancelled());
     // Strictly later, so that travel to a time finds one snapshot.
-    update_.snapshot.timestamp_ms = std::max(NowMs(), LatestTimeMs(*head_.metadata) + 1);
+    update_.timestamp_ms = std::max(NowMs(), WrappingAdd(LatestTimeMs(onto), 1));
+    if (update_.snapshot) update_.snapshot->timestamp_ms = update_.timestamp_ms;
     ++attempts_;
     attempt_ = table_.TryCommit(head_, update_);
     return {};
@@ -120,13 +125,16 @@ class CommitLoop {
          std::ranges::count(metadata.metadata_log, attempt_.metadata_location) > 0)) {
       return true;
     }
+    if (!update_.snapshot)
+      return metadata.Property(kRepairProperty) == update_.edited->Property(kRepairProperty);
     return std::ranges::any_of(metadata.snapshots, [&](const iceberg::Snapshot& snapshot) {
       return snapshot.id == snapshot_id_ || snapshot.parent_id == snapshot_id_;
     });
   }
 
   Committed Landed(const std::string& metadata_location) const {
-    return {metadata_location, update_.snapshot.manifest_list, table_.detached(), attempts_};
+    return {metadata_location, update_.snapshot ? update_.snapshot->manifest_list : "",
+            table_.detached(), attempts_};
   }
 
   Committed LandedIn(const LoadedTable& now) const {
@@ -166,15 +174,16 @@ class CommitLoop {
         RemoveStaged();
         return attempt_.status.error();
       }
-      known = now.ok() ? "The table does not have the snapshot now, but the request may yet land"
+      known = now.ok() ? "The table does not have it now, but the request may yet land"
                        : "The table could not be reloaded: " + now.error().message;
       if (retry >= retries) break;
       if (!storage::Sleep(storage::BackoffMs(retry, first_ms, most_ms), cancelled_)) break;
     }
     return Fail(ErrorKind::kCommitUnknown,
-                "it is not known whether snapshot {} was committed to {}: {}. {}. Nothing was "
+                "it is not known whether {} was committed to {}: {}. {}. Nothing was "
                 "deleted; check the table again to see",
-                snapshot_id_, table_.name(), attempt_.status.error().message, known);
+                update_.snapshot ? fmt::format("snapshot {}", snapshot_id_) : "the new metadata",
+                table_.name(), attempt_.status.error().message, known);
   }
 
   TableHandle& table_;
@@ -182,7 +191,7 @@ class CommitLoop {
   LoadedTable head_;
   int64_t snapshot_id_;
   const std::function<bool()>& cancelled_;
-  SnapshotUpdate update_;
+  TableUpdate update_;
   Attempt attempt_;
   int attempts_ = 0;
 };
@@ -199,8 +208,8 @@ Status CheckClock(const LoadedTable& head) {
               head.metadata_location, Plural((latest_ms - now_ms) / 60'000, "minute"));
 }
 
-Result<Committed> CommitSnapshot(TableHandle& table, const LoadedTable& base, int64_t snapshot_id,
-                                 const Prepare& prepare, const std::function<bool()>& cancelled) {
+Result<Committed> CommitUpdate(TableHandle& table, const LoadedTable& base, int64_t snapshot_id,
+                               const Prepare& prepare, const std::function<bool()>& cancelled) {
   return CommitLoop(table, base, snapshot_id, cancelled).Run(prepare);
 }
 

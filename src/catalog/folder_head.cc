@@ -18,11 +18,11 @@ struct Candidate {
   MetadataName name;
 };
 
-/// The hint's text; empty if there is none to be had, for it is only a hint.
-std::string ReadHint(Storage& storage, std::string_view folder) {
+/// The hint's text, if there is one to be had.
+std::optional<std::string> ReadHint(Storage& storage, std::string_view folder) {
   constexpr int64_t kMaxHintBytes = 1024;
   const Result<std::string> text = storage.ReadAll(JoinPath(folder, kVersionHint), kMaxHintBytes);
-  if (!text.ok()) return {};
+  if (!text.ok()) return std::nullopt;
   return std::string(Trim(WithoutBom(*text)));
 }
 
@@ -41,6 +41,12 @@ std::vector<std::string> Newest(const std::vector<Candidate>& files, Style style
 }
 
 MetadataName NameOf(std::string_view path) { return *ParseMetadataName(storage::BaseName(path)); }
+
+/// Some writers put the file's name in the hint, with its ending or without.
+std::optional<int64_t> HintedVersion(std::string_view hint) {
+  if (!hint.starts_with('v')) return ParseInt(hint);
+  return ParseInt(hint.substr(1, hint.find('.') - 1));
+}
 
 bool Follows(Storage& storage, std::string_view later, std::string_view earlier) {
   const auto metadata = iceberg::ReadTableMetadata(storage, later);
@@ -91,7 +97,8 @@ std::vector<std::string> Heads(Storage& storage, const std::vector<Candidate>& f
 
 Result<FolderHead> FindHead(Storage& storage, std::string_view metadata_folder) {
   // A writer updates the hint last, so a later listing has the file that it names.
-  const std::string hint = ReadHint(storage, metadata_folder);
+  const std::optional<std::string> stored_hint = ReadHint(storage, metadata_folder);
+  const std::string hint = stored_hint.value_or("");
   CAULK_ASSIGN(const auto listing, storage.List(metadata_folder));
   std::vector<Candidate> files;
   for (const ListedFile& file : listing) {
@@ -107,6 +114,10 @@ Result<FolderHead> FindHead(Storage& storage, std::string_view metadata_folder) 
   if (heads.size() > 1) return Ambiguous(metadata_folder, std::move(heads));
 
   const MetadataName name = NameOf(heads[0]);
+  if (name.style == Style::kFolder && stored_hint && HintedVersion(hint) != name.version) {
+    head.wrong_hint = {JoinPath(metadata_folder, kVersionHint), hint, HintedVersion(hint),
+                       name.version};
+  }
   const int64_t hinted = ParseInt(hint).value_or(-1);
   if (name.style == Style::kFolder && hinted > name.version && hinted < INT32_MAX) {
     head.pointer = {JoinPath(metadata_folder, fmt::format("v{}.metadata.json", hinted)), heads[0]};

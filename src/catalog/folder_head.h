@@ -17,6 +17,7 @@ inline constexpr std::string_view kVersionHint = "version-hint.text";
 struct FolderHead {
   Pointer pointer;  ///< The file may be missing, if the version hint names it.
   std::vector<std::string> warnings;
+  std::optional<WrongHint> wrong_hint;
 };
 
 /// Lists the folder. kUsage if it holds no metadata, or if several files could be the head.

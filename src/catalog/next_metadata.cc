@@ -21,8 +21,13 @@ bool WantsGzip(const iceberg::TableMetadata& metadata) {
   return EqualsIgnoreCase(metadata.Property("write.metadata.compression-codec"), "gzip");
 }
 
-void MoveBranch(const iceberg::TableMetadata& base, const SnapshotUpdate& update, json& document) {
-  const iceberg::Snapshot& snapshot = update.snapshot;
+void AddSnapshot(const iceberg::TableMetadata& base, const TableUpdate& update, json& document) {
+  const iceberg::Snapshot& snapshot = *update.snapshot;
+  document["snapshots"].push_back(iceberg::ToJson(snapshot, base.format_version));
+  if (base.format_version >= 2) document["last-sequence-number"] = snapshot.sequence_number;
+  if (snapshot.first_row_id) {
+    document["next-row-id"] = *snapshot.first_row_id + snapshot.added_rows.value_or(0);
+  }
   json& refs = document["refs"];
   // Old metadata has main only as current-snapshot-id.
   for (const auto& [name, ref] : base.refs) {
@@ -40,7 +45,9 @@ void MoveBranch(const iceberg::TableMetadata& base, const SnapshotUpdate& update
 void LogBase(const iceberg::TableMetadata& base, std::string_view location, json& log) {
   const int64_t most = std::max<int64_t>(
       1, ParseInt(base.Property("write.metadata.previous-versions-max")).value_or(100));
-  log.push_back({{"metadata-file", location}, {"timestamp-ms", base.last_updated_ms}});
+  const int64_t logged_ms = base.metadata_log_ms.empty() ? INT64_MIN : base.metadata_log_ms.back();
+  log.push_back(
+      {{"metadata-file", location}, {"timestamp-ms", std::max(base.last_updated_ms, logged_ms)}});
   if (std::ssize(log) > most) log.erase(log.begin(), log.end() - most);
 }
 
@@ -89,22 +96,17 @@ int64_t LatestTimeMs(const iceberg::TableMetadata& metadata) {
 }
 
 Result<std::string> NextMetadata(const iceberg::TableMetadata& base, std::string_view base_location,
-                                 const SnapshotUpdate& update) try {
-  const iceberg::Snapshot& snapshot = update.snapshot;
-  json document = *base.document;
-  document["snapshots"].push_back(iceberg::ToJson(snapshot, base.format_version));
-  document["last-updated-ms"] = snapshot.timestamp_ms;
-  if (base.format_version >= 2) document["last-sequence-number"] = snapshot.sequence_number;
-  if (snapshot.first_row_id) {
-    document["next-row-id"] = *snapshot.first_row_id + snapshot.added_rows.value_or(0);
-  }
-  MoveBranch(base, update, document);
-  LogBase(base, base_location, document["metadata-log"]);
+                                 const TableUpdate& update) try {
+  const iceberg::TableMetadata& onto = update.Onto(base);
+  json document = *onto.document;
+  document["last-updated-ms"] = update.timestamp_ms;
+  if (update.snapshot) AddSnapshot(onto, update, document);
+  LogBase(onto, base_location, document["metadata-log"]);
   std::string text = DumpJson(document);
   CAULK_TRY(iceberg::ParseTableMetadata(std::move(document)));
   return WantsGzip(base) ? formats::Gzip(text) : std::move(text);
 } catch (const json::exception& error) {
-  return Corrupt("cannot add a snapshot to {}: {}", base_location, error.what());
+  return Corrupt("cannot commit on top of {}: {}", base_location, error.what());
 }
 
 }  // namespace caulk::catalog

@@ -37,6 +37,6 @@ int64_t LatestTimeMs(const iceberg::TableMetadata& metadata);
 /// The bytes of the file that is `base` with `update` applied, and all else preserved.
 /// `base_location` is how the metadata log should name `base`.
 Result<std::string> NextMetadata(const iceberg::TableMetadata& base, std::string_view base_location,
-                                 const SnapshotUpdate& update);
+                                 const TableUpdate& update);
 
 }  // namespace caulk::catalog

@@ -2,6 +2,7 @@
 // v1, v2, ..., creating the next one without replacing anything is the commit.
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 
@@ -11,6 +12,7 @@
 #include "catalog/next_metadata.h"
 #include "storage/path.h"
 #include "storage/router.h"
+#include "storage/wait.h"
 
 namespace caulk::catalog {
 namespace {
@@ -19,6 +21,7 @@ using storage::BaseName;
 using storage::JoinPath;
 using storage::Parent;
 
+constexpr int64_t kHintDelayMs = 1000;
 constexpr int64_t kMaxMetadataBytes = int64_t{1} << 31;
 
 /// N for `vN.metadata.json`.
@@ -68,6 +71,7 @@ class PathTable final : public TableHandle {
     if (!table_.pinned_file.empty()) return Pointer{table_.pinned_file};
     CAULK_ASSIGN(const FolderHead head, FindHead(*table_.storage, table_.folder));
     for (const std::string& warning : head.warnings) Warn(warning);
+    if (head.wrong_hint) hint_was_wrong_ = true;
     return head.pointer;
   }
 
@@ -108,7 +112,43 @@ class PathTable final : public TableHandle {
                 head.metadata_location, BaseName(newest.pointer.metadata_location));
   }
 
-  Attempt TryCommit(const LoadedTable& base, const SnapshotUpdate& update) override {
+  std::optional<std::string> RecordedElsewhere(const LoadedTable& head) const override {
+    if (!RecordedFolder(*head.metadata)) return head.metadata->location;
+    const std::string recorded = JoinPath(head.metadata_folder, BaseName(head.metadata_location));
+    return table_.mappings.empty() ? TableHandle::RecordedElsewhere({head.metadata, recorded})
+                                   : std::nullopt;
+  }
+
+  /// A writer updates the hint just after its commit, so one that moves at all is being kept.
+  Result<std::optional<WrongHint>> FindWrongHint() override {
+    if (!hint_was_wrong_ || table_.detached) return std::nullopt;
+    CAULK_ASSIGN(const FolderHead first, FindHead(*table_.storage, table_.folder));
+    if (!first.wrong_hint) return std::nullopt;
+    const Result<FileInfo> newest = table_.storage->Stat(first.pointer.metadata_location);
+    if (!newest.ok() ||
+        (newest->modified_ns > 0 && NowMs() - newest->modified_ns / 1'000'000 > kHintDelayMs))
+      return first.wrong_hint;
+    storage::Sleep(kHintDelayMs, table_.options.cancelled);
+    CAULK_ASSIGN(const FolderHead later, FindHead(*table_.storage, table_.folder));
+    return later.wrong_hint && later.wrong_hint->text == first.wrong_hint->text ? later.wrong_hint
+                                                                                : std::nullopt;
+  }
+
+  /// There is no compare-and-swap for it, so it looks again for a version that came meanwhile.
+  Result<std::string> WriteHint() override {
+    constexpr int kMaxWrites = 10;
+    for (int writes = 0;; ++writes) {
+      CAULK_ASSIGN(const FolderHead head, FindHead(*table_.storage, table_.folder));
+      if (!head.wrong_hint || writes == kMaxWrites) return head.pointer.metadata_location;
+      CAULK_TRY(table_.storage->Write(
+          head.wrong_hint->path, std::to_string(head.wrong_hint->newest), WriteMode::kReplace));
+      // Hadoop would hold the new text against the old one's checksum.
+      std::ignore =
+          table_.storage->Delete(JoinPath(table_.folder, fmt::format(".{}.crc", kVersionHint)));
+    }
+  }
+
+  Attempt TryCommit(const LoadedTable& base, const TableUpdate& update) override {
     const std::string logged = JoinPath(base.metadata_folder, BaseName(base.metadata_location));
     if (table_.detached) return StageMetadata(*table_.storage, base, logged, table_.folder, update);
     table_.pinned_file.clear();
@@ -222,6 +262,7 @@ class PathTable final : public TableHandle {
   Parts table_;
   mutable std::mutex mutex_;  // Guards the warnings and last_version_.
   std::optional<int64_t> last_version_;
+  std::atomic<bool> hint_was_wrong_ = false;
 };
 
 /// The folder of metadata files, given a table's folder or that folder itself.

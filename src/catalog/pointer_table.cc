@@ -41,7 +41,7 @@ class PointerTable final : public TableHandle {
     return detached_ ? Status() : catalog_->CheckWritable();
   }
 
-  Attempt TryCommit(const LoadedTable& base, const SnapshotUpdate& update) override {
+  Attempt TryCommit(const LoadedTable& base, const TableUpdate& update) override {
     Attempt attempt =
         StageMetadata(*storage_, base, base.metadata_location, base.metadata_folder, update);
     if (attempt.status.ok() && !detached_) {
@@ -85,7 +85,7 @@ Result<LoadedTable> LoadFile(Storage& storage, std::string_view metadata_locatio
 }
 
 Attempt StageMetadata(Storage& storage, const LoadedTable& base, std::string_view base_location,
-                      std::string_view folder, const SnapshotUpdate& update) {
+                      std::string_view folder, const TableUpdate& update) {
   const Result<std::string> bytes = NextMetadata(*base.metadata, base_location, update);
   if (!bytes.ok()) return {.status = bytes.error()};
   Attempt attempt{.metadata_location = storage::JoinPath(folder, NextCatalogName(base)),

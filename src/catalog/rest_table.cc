@@ -1,10 +1,10 @@
-// A table in a REST catalog. The server writes the metadata file; we send what must still hold,
-// and what to change.
+// A table in a REST catalog. The server writes the metadata file.
 
 #include "catalog/rest_table.h"
 
 #include "base/error.h"
 #include "catalog/json_access.h"
+#include "catalog/rest_request.h"
 #include "catalog/vended_credentials.h"
 #include "storage/path.h"
 #include "storage/settings.h"
@@ -15,33 +15,6 @@ namespace {
 using nlohmann::json;
 using storage::HttpReply;
 using storage::Setting;
-
-json CommitRequest(const iceberg::TableMetadata& base, const SnapshotUpdate& update) {
-  json requirements = json::array();
-  json updates = json::array();
-  if (!base.uuid.empty())
-    requirements.push_back({{"type", "assert-table-uuid"}, {"uuid", base.uuid}});
-  updates.push_back({{"action", "add-snapshot"},
-                     {"snapshot", iceberg::ToJson(update.snapshot, base.format_version)}});
-  const auto set_ref = [&](const std::string& name, const iceberg::SnapshotRef& ref) {
-    const auto old = base.refs.find(name);
-    requirements.push_back(
-        {{"type", "assert-ref-snapshot-id"},
-         {"ref", name},
-         {"snapshot-id", old == base.refs.end() ? json() : json(old->second.snapshot_id)}});
-    json action = iceberg::ToJson(ref);
-    action["action"] = "set-snapshot-ref";
-    action["ref-name"] = name;
-    updates.push_back(std::move(action));
-  };
-  // The action replaces the whole ref, so its retention is sent again.
-  const auto branch = base.refs.find(update.branch);
-  iceberg::SnapshotRef moved = branch == base.refs.end() ? iceberg::SnapshotRef() : branch->second;
-  moved.snapshot_id = update.snapshot.id;
-  set_ref(update.branch, moved);
-  if (update.tag) set_ref(update.tag->name, update.tag->ref);
-  return {{"requirements", std::move(requirements)}, {"updates", std::move(updates)}};
-}
 
 /// The metadata file that a server's error message names, if any.
 std::string MetadataFileIn(std::string_view message) {
@@ -121,12 +94,17 @@ class RestTable final : public TableHandle {
                 description_.catalog);
   }
 
-  Attempt TryCommit(const LoadedTable& base, const SnapshotUpdate& update) override {
+  bool CanEdit(std::string_view section) const override {
+    return detached_ || RestCanEdit(section);
+  }
+
+  Attempt TryCommit(const LoadedTable& base, const TableUpdate& update) override {
     if (detached_) {
       return StageMetadata(*storage_, base, base.metadata_location, base.metadata_folder, update);
     }
-    const Result<HttpReply> reply =
-        client_->Post(path_, DumpJson(CommitRequest(*base.metadata, update)), Token());
+    const Result<std::string> request = CommitRequest(*base.metadata, update);
+    if (!request.ok()) return {.status = request.error()};
+    const Result<HttpReply> reply = client_->Post(path_, *request, Token());
     if (!reply.ok()) return {.status = reply.error()};
     std::string location = TextMember(ParseJson(reply->body), "metadata-location");
     if (reply->succeeded() && !location.empty()) return {.metadata_location = std::move(location)};

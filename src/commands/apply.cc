@@ -69,8 +69,7 @@ Result<plan::Proposed> Redraft(const Session& session, const std::shared_ptr<Sna
                                const findings::Selection& selection, const plan::Workshop& workshop,
                                bool may_follow) {
   CAULK_ASSIGN(plan::Plan plan, plan::MakePlan(check, selection));
-  if (plan.fixes() == 0 || plan.Find(findings::Remedy::kRepoint) != nullptr)
-    return plan::Proposed{std::move(plan)};
+  if (!plan.needs_snapshot) return plan::Proposed{std::move(plan)};
   CAULK_ASSIGN(const plan::Revision revision, plan::MakeRevision(plan));
   Result<plan::Draft> draft = plan::Declare(revision, workshop);
   const iceberg::Snapshot* head = session.head();

@@ -1,6 +1,7 @@
 #include "commands/check_again.h"
 
 #include "commands/fill_report.h"
+#include "scan/table_check.h"
 
 namespace caulk::commands {
 namespace {
@@ -45,9 +46,8 @@ Result<int64_t> CountErrors(Session& session, const std::string& location,
     }
     if (snapshot == nullptr && session.branch != "main")
       return Fail(ErrorKind::kConflict, "it no longer has a branch named {}", session.branch);
-    const Result<SnapshotCheck> check =
-        scan::CheckSnapshot(*session.handle, table, snapshot, request);
-    if (!is_detached && tries < kMaxTries &&
+    const Result<SnapshotCheck> check = scan::CheckTable(*session.handle, table, snapshot, request);
+    if (!is_detached && snapshot != nullptr && tries < kMaxTries &&
         (check.Is(ErrorKind::kNotFound) || (check.ok() && check->FoundMissing()))) {
       CAULK_ASSIGN(const bool expired, session.HasExpired(snapshot->id));
       if (expired) continue;
@@ -116,6 +116,12 @@ Status CheckCommitted(Session& session, const plan::Plan& plan, const commit::Ou
       CountErrors(session, committed ? committed->metadata_location : "",
                   committed ? outcome.snapshot_id : revision.snapshot_id, std::move(request)),
       sees_all);
+}
+
+Status CheckEdited(Session& session, const SnapshotCheck& first, const std::string& location) {
+  scan::CheckRequest request = RequestLike(first);
+  request.only_manifests.emplace();
+  return Fill(session, CountErrors(session, location, first.snapshot_id, request), false);
 }
 
 Status CheckRepointed(Session& session, const SnapshotCheck& first, const std::string& location) {

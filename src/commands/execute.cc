@@ -25,6 +25,31 @@ Status Repoint(Session& session, const plan::Plan& plan, const findings::TableFa
   return CheckRepointed(session, *plan.check, *location);
 }
 
+plan::Editor EditorOf(const Session& session, const plan::Plan& plan) {
+  return [&](const catalog::LoadedTable& table, int64_t commit_id) {
+    return plan::DraftEdits(*session.handle, table, plan.check->faults, commit_id);
+  };
+}
+
+/// For a plan that needs no snapshot. A commit to a folder writes its hint too.
+Status EditMetadata(Session& session, const plan::Plan& plan) {
+  commit::Outcome outcome;
+  if (plan.Find(Remedy::kEdit) != nullptr) {
+    outcome = commit::CommitEdits(*session.handle, session.table, EditorOf(session, plan),
+                                  *session.progress);
+  }
+  if (outcome.status.ok() && plan.Find(Remedy::kWriteHint) != nullptr) {
+    const Result<std::string> newest = session.handle->WriteHint();
+    if (!outcome.committed) outcome.status = newest.status();
+    if (!outcome.committed && newest.ok()) outcome.committed = {*newest};
+  }
+  FillEdited(outcome, session.report);
+  CAULK_TRY(outcome.status);
+  const std::string location = outcome.committed ? outcome.committed->metadata_location : "";
+  return plan.check->access.table == nullptr ? CheckRepointed(session, *plan.check, location)
+                                             : CheckEdited(session, *plan.check, location);
+}
+
 }  // namespace
 
 Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& check,
@@ -32,6 +57,8 @@ Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& che
   Status status = proposed.status();
   if (status.ok() && proposed->draft)
     status = guard::Refusal(proposed->draft->declaration.difference);
+  if (status.ok() && proposed->plan.Find(Remedy::kEdit) != nullptr)
+    status = EditorOf(session, proposed->plan)(session.table, 0).status();
   if (status.Is(ErrorKind::kInterrupted)) return status;
   if (!status.ok()) {
     for (findings::TableFault& fault : check->faults) fault.finding.planned = false;
@@ -57,6 +84,7 @@ Status Execute(Session& session, plan::Proposed proposed, plan::Workshop worksho
     return approved;
   }
   if (const auto* fault = plan.Find(Remedy::kRepoint)) return Repoint(session, plan, *fault);
+  if (!proposed.draft) return EditMetadata(session, plan);
 
   Properties summary = {{findings::kCommandKey, "repair"}};
   if (!execution.options.message.empty())
@@ -71,7 +99,8 @@ Status Execute(Session& session, plan::Proposed proposed, plan::Workshop worksho
                                                   .summary = std::move(summary),
                                                   .may_follow = execution.options.rebase,
                                                   .tag_parent = tag_parent,
-                                                  .recheck_all_files = !execution.digest.empty()});
+                                                  .recheck_all_files = !execution.digest.empty(),
+                                                  .editor = EditorOf(session, plan)});
   FillOutcome(outcome, session.report);
   CAULK_TRY(outcome.status);
   if (const auto& list = outcome.draft.revision.premises.list; list && outcome.committed) {

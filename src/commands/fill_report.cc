@@ -118,6 +118,18 @@ void CountUnlistedRows(const SnapshotCheck& check, Counts& counts) {
   }
 }
 
+void NoteWhatIsUnproven(const SnapshotCheck& check, Report& report) {
+  if (std::ranges::any_of(check.faults, &TableFault::obscures_files))
+    report.not_checked = {"manifests and files, for which the metadata file must be mended first"};
+  int64_t files = 0;
+  for (const findings::ManifestContents& contents : check.contents) files += contents.unvouched;
+  if (files == 0) return;
+  report.not_checked.push_back(
+      fmt::format("some bounds of {}, where a row group has no statistics to vouch for them "
+                  "(--depth data settles them)",
+                  Plural(files, "file")));
+}
+
 /// Sorts the groups, and draws the verdict from them.
 void DrawVerdict(Report& report) {
   std::ranges::stable_sort(report.groups, [](const FindingGroup& a, const FindingGroup& b) {
@@ -189,6 +201,7 @@ Status FillFindings(const std::shared_ptr<const SnapshotCheck>& check, const Sel
   report.format_version = check->access.table ? check->access.metadata().format_version : 0;
   report.not_checked =
       check->scope.Omissions(report.counts.total_bytes, report.counts.entries_skipped);
+  NoteWhatIsUnproven(*check, report);
   DrawVerdict(report);
   return {};
 }
@@ -220,9 +233,14 @@ void FillPlan(const plan::Plan& plan, const plan::Draft* draft, std::string tag,
   report.plan.fixes = plan.fixes();
   report.plan.tag = std::move(tag);
   if (draft != nullptr) return FillDraft(*draft, report);
-  if (plan.Find(Remedy::kRepoint) == nullptr) return;
-  report.plan.operation = "repoint";
-  report.plan.changes_rows = true;
+  if (plan.fixes() == 0) return;
+  const bool repoints = plan.Find(Remedy::kRepoint) != nullptr;
+  report.plan.operation = repoints ? "repoint" : "metadata";
+  report.plan.changes_rows = repoints || plan.tally.is_unsafe;
+  report.plan.undoable = plan.Find(Remedy::kEdit) != nullptr;
+  for (const TableFault& fault : plan.check->faults) {
+    if (fault.finding.planned) Add(report.plan.rows_at_stake, fault.finding.rows_at_stake);
+  }
 }
 
 void FillUndo(int64_t fixes, const plan::Draft& draft, std::string tag, Report& report) {
@@ -231,6 +249,12 @@ void FillUndo(int64_t fixes, const plan::Draft& draft, std::string tag, Report& 
   report.plan.fixes = fixes - report.plan.fixes_skipped;
   report.plan.tag = std::move(tag);
   FillDraft(draft, report);
+}
+
+void FillUndoOfEdits(const plan::MetadataDraft& edits, Report& report) {
+  report.plan.fixes += edits.fixes;
+  report.plan.fixes_skipped += edits.skipped;
+  if (report.plan.operation.empty() && edits.fixes > 0) report.plan.operation = "metadata";
 }
 
 void FillSavedPlan(std::string_view folder, std::string digest, Report& report) {
@@ -260,6 +284,7 @@ void FillOutcome(const commit::Outcome& outcome, Report& report) {
   report.counts.entries_repaired -= skipped.repaired;
   report.counts.entries_dropped -= skipped.dropped;
   report.errors_remaining += skipped.errors;
+  report.plan.fixes_skipped += outcome.edits.skipped;
   report.plan.tag = outcome.committed ? outcome.tag : "";
   if (!outcome.committed)
     return AddWarning("there was nothing left to commit: the entries are gone or have changed",
@@ -268,6 +293,15 @@ void FillOutcome(const commit::Outcome& outcome, Report& report) {
   report.new_snapshot_id = outcome.snapshot_id;
   report.metadata_location = outcome.committed->metadata_location;
   report.detached = outcome.committed->detached;
+}
+
+void FillEdited(const commit::Outcome& outcome, Report& report) {
+  report.plan.fixes_skipped = outcome.edits.skipped;
+  if (outcome.status.ok() && !outcome.committed)
+    return AddWarning("there was nothing left to commit: the metadata has changed", report);
+  FillRepointed(outcome.status.ok() ? Result<std::string>(outcome.committed->metadata_location)
+                                    : outcome.status.error(),
+                outcome.committed && outcome.committed->detached, report);
 }
 
 void FillRepointed(const Result<std::string>& location, bool detached, Report& report) {

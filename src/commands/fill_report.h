@@ -31,11 +31,13 @@ void FinishHistory(Result<std::shared_ptr<const FindingList>> findings, Report& 
 /// After FillFindings. `draft` is null if the plan commits no snapshot.
 void FillPlan(const plan::Plan& plan, const plan::Draft* draft, std::string tag, Report& report);
 void FillUndo(int64_t fixes, const plan::Draft& draft, std::string tag, Report& report);
+void FillUndoOfEdits(const plan::MetadataDraft& edits, Report& report);
 void FillSavedPlan(std::string_view folder, std::string digest, Report& report);
 
 /// The plan was not carried out, so every error remains.
 void FillNotCommitted(Report& report);
 void FillOutcome(const commit::Outcome& outcome, Report& report);
+void FillEdited(const commit::Outcome& outcome, Report& report);
 void FillRepointed(const Result<std::string>& location, bool detached, Report& report);
 
 /// What a check after the commit has found. `saw_all` says that it saw every error that was left.

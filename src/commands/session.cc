@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "commands/fill_report.h"
+#include "scan/table_check.h"
 
 namespace caulk::commands {
 namespace {
@@ -95,8 +96,9 @@ Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& 
                  findings::Scope::From(options, iceberg::TableModel(table.metadata)));
     const iceberg::Snapshot* snapshot = head();
     CAULK_TRY(prepare(request, snapshot));
-    Result<SnapshotCheck> check = scan::CheckSnapshot(*handle, table, snapshot, request);
-    if (check.Is(ErrorKind::kNotFound) || (check.ok() && check->FoundMissing())) {
+    Result<SnapshotCheck> check = scan::CheckTable(*handle, table, snapshot, request);
+    if (snapshot != nullptr &&
+        (check.Is(ErrorKind::kNotFound) || (check.ok() && check->FoundMissing()))) {
       CAULK_ASSIGN(const bool expired, HasExpired(snapshot->id));
       if (expired) continue;
     }

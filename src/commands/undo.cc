@@ -149,6 +149,47 @@ void WarnOfMissingFiles(const Inverse& inverse, Storage& storage, Report& report
       report);
 }
 
+/// Puts back the edits of `repair`, if there is one, on a file that takes commits.
+plan::Editor EditorOf(const Session& session, const std::optional<plan::MetadataRepair>& repair) {
+  return [&](const catalog::LoadedTable& table, int64_t commit_id) -> Result<plan::MetadataDraft> {
+    CAULK_TRY(plan::DraftEdits(*session.handle, table, {}, commit_id));
+    return repair ? plan::DraftInverse(*repair, table) : plan::MetadataDraft();
+  };
+}
+
+void WarnOfOldFaults(const plan::MetadataDraft& edits, Report& report) {
+  if (edits.fixes == 0) return;
+  AddWarning("this puts the metadata file's faults back, and engines may then refuse the table",
+             report);
+}
+
+Status UndoEdits(Session& session, const std::optional<plan::MetadataRepair>& repair,
+                 bool dry_run) {
+  const plan::Editor editor = EditorOf(session, repair);
+  CAULK_ASSIGN(const plan::MetadataDraft edits, editor(session.table, 0));
+  FillUndoOfEdits(edits, session.report);
+  WarnOfOldFaults(edits, session.report);
+  if (edits.fixes == 0) {
+    AddWarning(fmt::format("nothing of repair {} is left to undo: what it edited has changed since",
+                           repair->id),
+               session.report);
+  }
+  if (dry_run || edits.fixes == 0) return {};
+  CAULK_TRY(session.Approve());
+  const commit::Outcome outcome =
+      commit::CommitEdits(*session.handle, session.table, editor, *session.progress);
+  FillEdited(outcome, session.report);
+  return outcome.status;
+}
+
+/// Whether the repair to undo is one that committed no snapshot.
+bool IsWanted(const plan::MetadataRepair& repair, const Result<const Snapshot*>& latest,
+              std::optional<int64_t> wanted) {
+  if (repair.after->FindSnapshot(repair.id) != nullptr) return false;
+  if (wanted) return wanted == repair.id;
+  return !latest.ok() || (*latest)->timestamp_ms < repair.after->last_updated_ms;
+}
+
 }  // namespace
 
 Status RunUndo(Session& session, const UndoOptions& options) {
@@ -156,7 +197,13 @@ Status RunUndo(Session& session, const UndoOptions& options) {
   if (!options.dry_run)
     CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
   const iceberg::TableMetadata& table = *session.table.metadata;
-  CAULK_ASSIGN(const Snapshot* target, FindTarget(table, session.branch, options.snapshot_id));
+  const Result<const Snapshot*> found = FindTarget(table, session.branch, options.snapshot_id);
+  CAULK_ASSIGN(std::optional<plan::MetadataRepair> edited,
+               plan::FindMetadataRepair(*session.handle->storage(), session.table));
+  if (edited && IsWanted(*edited, found, options.snapshot_id))
+    return UndoEdits(session, edited, options.dry_run);
+  CAULK_ASSIGN(const Snapshot* target, found);
+  if (edited && edited->id != target->id) edited.reset();
   const plan::Workshop workshop(scan::AccessTo(*session.handle, session.table.metadata),
                                 scan::Runtime::Make(session.progress, options.threads));
   CAULK_ASSIGN(const Inverse inverse, InverseOf(session, *target, workshop));
@@ -176,6 +223,7 @@ Status RunUndo(Session& session, const UndoOptions& options) {
   const bool is_unsafe = IsUnsafe(*target, draft);
   FillUndo(inverse.fixes, draft, is_unsafe ? commit::ParentTagName(table, session.head()->id) : "",
            session.report);
+  if (draft.revision.changes.empty() && edited) return UndoEdits(session, edited, options.dry_run);
   if (draft.revision.changes.empty()) {
     AddWarning(fmt::format("nothing of snapshot {} is left to undo: {}", target->id,
                            inverse.fixes > 0 ? "its entries are gone or have changed"
@@ -183,6 +231,10 @@ Status RunUndo(Session& session, const UndoOptions& options) {
                session.report);
     return {};
   }
+  const plan::Editor editor = EditorOf(session, edited);
+  CAULK_ASSIGN(const plan::MetadataDraft edits, editor(session.table, 0));
+  FillUndoOfEdits(edits, session.report);
+  WarnOfOldFaults(edits, session.report);
   WarnOfMissingFiles(inverse, *workshop.access.storage, session.report);
   if (options.dry_run) return {};
   if (is_unsafe && !options.unsafe_fixes) {
@@ -200,7 +252,8 @@ Status RunUndo(Session& session, const UndoOptions& options) {
                                                   .workshop = workshop,
                                                   .summary = std::move(summary),
                                                   .tag_parent = is_unsafe,
-                                                  .validate = validate});
+                                                  .validate = validate,
+                                                  .editor = editor});
   FillOutcome(outcome, session.report);
   return outcome.status;
 }

@@ -22,6 +22,13 @@ constexpr int64_t kTagLifeMs = int64_t{7} * 24 * 60 * 60 * 1000;
 constexpr int kMaxRestarts = 100;
 constexpr size_t kUuidStartLength = 24;
 
+Result<catalog::LoadedTable> Reload(catalog::TableHandle& handle,
+                                    const catalog::LoadedTable& earlier) {
+  CAULK_ASSIGN(catalog::LoadedTable now, handle.Load());
+  if (earlier.metadata->uuid.empty() || now.metadata->uuid == earlier.metadata->uuid) return now;
+  return Fail(ErrorKind::kConflict, "{} was dropped and made anew", handle.name());
+}
+
 class Committer {
  public:
   explicit Committer(Request request)
@@ -57,12 +64,9 @@ class Committer {
   Result<catalog::Committed> CommitOnNewestHead() {
     Status last;
     for (int restarts = 0; restarts < kMaxRestarts; ++restarts) {
-      CAULK_ASSIGN(const catalog::LoadedTable base, request_.handle.Load());
+      CAULK_ASSIGN(const catalog::LoadedTable base, Reload(request_.handle, request_.table));
       if (!last.ok() && base.metadata_location == prepared_on_) break;
-      const std::string& table_uuid = request_.table.metadata->uuid;
-      if (!table_uuid.empty() && base.metadata->uuid != table_uuid)
-        return Fail(ErrorKind::kConflict, "{} was dropped and made anew", request_.handle.name());
-      Result<catalog::Committed> committed = catalog::CommitSnapshot(
+      Result<catalog::Committed> committed = catalog::CommitUpdate(
           request_.handle, base, outcome_.snapshot_id,
           [&](const catalog::LoadedTable& table, int) { return Prepare(table); },
           [&] { return workshop_.runtime.progress->Cancelled(); });
@@ -73,8 +77,12 @@ class Committer {
     return last.error();
   }
 
-  Result<catalog::SnapshotUpdate> Prepare(const catalog::LoadedTable& table) {
+  Result<catalog::TableUpdate> Prepare(catalog::LoadedTable table) {
     prepared_on_ = table.metadata_location;
+    if (request_.editor) {
+      CAULK_ASSIGN(outcome_.edits, request_.editor(table, outcome_.snapshot_id));
+    }
+    if (outcome_.edits.edited) table.metadata = outcome_.edits.edited;
     const std::string& branch = request_.branch;
     const iceberg::Snapshot* head = table.metadata->Head(branch);
     if (head == nullptr) return Fail(ErrorKind::kConflict, "the branch {} is gone", branch);
@@ -87,7 +95,8 @@ class Committer {
                  Assemble({.id = outcome_.snapshot_id, .summary = request_.summary}, request_.draft,
                           *table.metadata, counted_));
     const bool head_moved = revision_.check == nullptr || revision_.check->snapshot_id != head->id;
-    nothing_left_ = head_moved && revision_.changes.empty() && !MendsSnapshot(made.snapshot, *head);
+    nothing_left_ = head_moved && revision_.changes.empty() && !outcome_.edits.edited &&
+                    !MendsSnapshot(made.snapshot, *head);
     if (nothing_left_) return Fail(ErrorKind::kConflict, "nothing is left to commit");
     CAULK_TRY(RequireNoHiddenLoss(revision_, workshop_, *head, counted_));
     CAULK_TRY(WriteList(made));
@@ -97,10 +106,11 @@ class Committer {
     return UpdateFor(clearance, table, *head);
   }
 
-  catalog::SnapshotUpdate UpdateFor(const guard::Clearance& clearance,
-                                    const catalog::LoadedTable& table,
-                                    const iceberg::Snapshot& head) {
-    catalog::SnapshotUpdate update{clearance.snapshot(), request_.branch};
+  catalog::TableUpdate UpdateFor(const guard::Clearance& clearance,
+                                 const catalog::LoadedTable& table, const iceberg::Snapshot& head) {
+    catalog::TableUpdate update{.snapshot = clearance.snapshot(),
+                                .branch = request_.branch,
+                                .edited = outcome_.edits.edited};
     if (request_.tag_parent) {
       // Engines measure a tag's age from its snapshot's time.
       const int64_t age_ms = NowMs() - std::clamp<int64_t>(head.timestamp_ms, 0, NowMs());
@@ -249,5 +259,25 @@ std::string ParentTagName(const iceberg::TableMetadata& table, int64_t parent_id
 }
 
 Outcome Commit(Request request) { return Committer(std::move(request)).Run(); }
+
+Outcome CommitEdits(catalog::TableHandle& handle, const catalog::LoadedTable& table,
+                    const plan::Editor& editor, Progress& progress) {
+  const Result<catalog::LoadedTable> base = Reload(handle, table);
+  if (!base.ok()) return {base.error()};
+  Outcome outcome;
+  const int64_t id = RandomId();
+  bool nothing_left = false;
+  const auto prepare = [&](const catalog::LoadedTable& head, int) -> Result<catalog::TableUpdate> {
+    CAULK_ASSIGN(outcome.edits, editor(head, id));
+    nothing_left = outcome.edits.edited == nullptr;
+    if (nothing_left) return Fail(ErrorKind::kConflict, "nothing is left to commit");
+    return catalog::TableUpdate{.edited = outcome.edits.edited};
+  };
+  const Result<catalog::Committed> committed =
+      catalog::CommitUpdate(handle, *base, id, prepare, [&] { return progress.Cancelled(); });
+  if (committed.ok()) outcome.committed = *committed;
+  if (!nothing_left) outcome.status = committed.status();
+  return outcome;
+}
 
 }  // namespace caulk::commit

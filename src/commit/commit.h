@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "plan/metadata_edits.h"
 #include "plan/rebase.h"
 
 namespace caulk::commit {
@@ -18,6 +19,7 @@ struct Request {
   bool recheck_all_files = false;
   /// Can veto each head that is not the one that the draft was made for.
   std::function<Status(const plan::Head& head, const plan::Draft& rebased)> validate;
+  plan::Editor editor;
 };
 
 struct Outcome {
@@ -27,6 +29,7 @@ struct Outcome {
   plan::Draft draft;  ///< As it was last tried.
   std::string tag;
   std::vector<std::string> warnings;
+  plan::MetadataDraft edits;  ///< As they were last tried.
 };
 
 /// Fails unless the branch can take a commit.
@@ -39,5 +42,9 @@ std::string ParentTagName(const iceberg::TableMetadata& table, int64_t parent_id
 /// Writes the new files and commits them as one snapshot, if the guard clears it. Unless the
 /// outcome is unknown, it leaves no file that the table does not name.
 Outcome Commit(Request request);
+
+/// Commits edits of the metadata file alone. The outcome has no snapshot and no draft.
+Outcome CommitEdits(catalog::TableHandle& handle, const catalog::LoadedTable& table,
+                    const plan::Editor& editor, Progress& progress);
 
 }  // namespace caulk::commit

@@ -1,5 +1,5 @@
 // Streams a recipe twice: once into new manifests, and once beside what they read back as. One old
-// manifest gives one new one, unless a fix moves entries to another partition spec.
+// manifest gives one new one, unless a fix moves entries to another partition spec or content.
 
 #include "commit/rewrite.h"
 
@@ -70,7 +70,8 @@ class Attempt {
 
     explicit Key(const MendedEntry& mended)
         : spec_id(mended.entry.file.spec_id),
-          holds_deletes(mended.entry.file.content != iceberg::Content::kData),
+          holds_deletes((mended.entry.file.content != iceberg::Content::kData) !=
+                        mended.entry.file.is_misfiled),
           keeps_layout(mended.layout != nullptr) {}
     auto operator<=>(const Key&) const = default;
   };

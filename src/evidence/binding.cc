@@ -50,6 +50,32 @@ Source Match(int index, const FileColumn& stored, const iceberg::Type& type) {
   }
 }
 
+bool IsMistyped(const FileColumn& stored, const iceberg::Field& wanted, bool fits,
+                int format_version) {
+  const iceberg::Type& type = wanted.type;
+  if (stored.kind == StoredKind::kOther || type.id == TypeId::kOpaque) return false;
+  if (stored.repeated != wanted.repeated) return true;
+  switch (type.id) {
+    case TypeId::kStruct:
+      return stored.kind != StoredKind::kStruct;
+    case TypeId::kList:
+      return stored.kind != StoredKind::kList;
+    case TypeId::kMap:  // Old writers leave a map's list of pairs unmarked.
+      return stored.kind != StoredKind::kMap && stored.kind != StoredKind::kList;
+    case TypeId::kInt:
+      return !fits || stored.width > 4;
+    case TypeId::kDecimal:
+      return !fits || stored.width > type.width;
+    case TypeId::kFixed:
+      return !fits || (stored.width != 0 && stored.width != type.width);
+    case TypeId::kUuid:
+      return !fits || (stored.width != 0 && stored.width != 16);
+    default:
+      return !fits ||
+             (stored.kind == StoredKind::kDate && type.id != TypeId::kDate && format_version < 3);
+  }
+}
+
 /// The file's own ids if it has any, else those of the mapping.
 std::vector<std::optional<int32_t>> FieldIds(const std::vector<FileColumn>& columns,
                                              const NameMapping* mapping) {
@@ -90,14 +116,26 @@ Binding MakeBinding(const iceberg::TableModel& table,
   for (int i = 0; i < std::ssize(ids); ++i) {
     binding.identified |= ids[i].has_value();
     const int column = ids[i] ? table.ColumnIndex(*ids[i]) : -1;
+    const FileColumn& stored = schema->columns[i];
+    binding.has_own_ids |= stored.field_id.has_value();
+    const bool parent_is_bound =
+        stored.parent < 0 || (ids[stored.parent] && table.ColumnIndex(*ids[stored.parent]) >= 0);
+    if (column < 0 && parent_is_bound) binding.unbound.push_back(i);
     if (column < 0) continue;
     const iceberg::Column& wanted = table.columns()[column];
     const bool clear =
         binding.sources[column].index < 0 && wanted.repeated == schema->columns[i].repeated;
-    binding.sources[column] = clear ? Match(i, schema->columns[i], wanted.type) : Source{i};
-    binding.sources[column].is_misnamed =
-        !position_deletes && IsMisnamed(table, wanted, schema->columns[i]);
+    const Source matched = Match(i, stored, wanted.type);
+    Source& source = binding.sources[column] = clear ? matched : Source{i};
+    source.is_misnamed = !position_deletes && IsMisnamed(table, wanted, stored);
+    source.is_mistyped = IsMistyped(stored, wanted, matched.fits, table.metadata().format_version);
   }
+  binding.is_plain =
+      binding.unbound.empty() &&
+      std::ranges::all_of(std::span(binding.sources).first(table.current_columns().size()),
+                          [](const Source& source) {
+                            return source.index >= 0 && !source.is_misnamed && !source.is_mistyped;
+                          });
   return binding;
 }
 

@@ -14,6 +14,7 @@ struct Source {
   bool fits = false;  ///< Its type is one that readers take for the table's.
   Int128 factor = 0;  ///< From the file's units to the table's; 0 if readers disagree on that.
   bool is_misnamed = false;  ///< The file calls it by a name that only another column has had.
+  bool is_mistyped = false;  ///< Its type is one that cannot be promoted to the table's.
 
   /// A value of the file in the table's units.
   Scalar Convert(const Scalar& stored) const {
@@ -29,6 +30,9 @@ struct Binding {
   bool for_position_deletes = false;
   bool identified = false;      ///< The file has field ids, or a name mapping gives it some.
   std::vector<Source> sources;  ///< Parallel to TableModel::columns.
+  bool has_own_ids = false;
+  std::vector<int> unbound;  ///< The file's columns that no schema has, but for those within them.
+  bool is_plain = false;     ///< It has every current column by its name and type, and no unbound.
 };
 
 /// Makes bindings, and remembers the latest. For one thread.

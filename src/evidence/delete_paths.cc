@@ -18,16 +18,27 @@ bool PathsFromFooter(const formats::ColumnEvidence* column, std::vector<std::str
 std::vector<int> PathCollector::Choose(const iceberg::TableModel& table, const Binding& binding) {
   const Source& source = binding.sources[table.ColumnIndex(iceberg::kDeletePathId)];
   complete_ = source.fits && formats::CanDeliver(binding.schema->columns[source.index]);
-  return complete_ ? std::vector{source.index} : std::vector<int>();
+  if (!complete_) return {};
+  const Source& positions = binding.sources[table.ColumnIndex(iceberg::kDeletePositionId)];
+  if (!positions.fits || !formats::CanDeliver(binding.schema->columns[positions.index]))
+    return {source.index};
+  return {source.index, positions.index};
 }
 
 void PathCollector::Add(formats::RowBatch batch) {
   if (!complete_) return;
-  Scalar last;
-  for (const Scalar& value : batch[0]) {
-    const auto* path = std::get_if<std::string_view>(&value);
-    if (path != nullptr && value != last && paths_.size() < kMaxPaths) paths_.emplace(*path);
-    last = value;
+  for (size_t row = 0; row < batch[0].size(); ++row) {
+    const auto* path = std::get_if<std::string_view>(&batch[0][row]);
+    if (path == nullptr) continue;
+    const Scalar position = batch.size() > 1 ? batch[1][row] : Scalar();
+    if (*path != last_path_ || paths_.empty()) {
+      is_unsorted_ |= *path < last_path_;
+      last_path_ = *path;
+      if (paths_.size() < kMaxPaths) paths_.insert(last_path_);
+    } else {
+      is_unsorted_ |= Less(position, last_position_);
+    }
+    last_position_ = position;
   }
 }
 

@@ -24,7 +24,13 @@ class PathCollector {
   /// Sets `paths`, and says whether they are all.
   bool Take(std::vector<std::string>& paths) const;
 
+  /// Whether some row came before one with a lower path or position.
+  bool is_unsorted() const { return is_unsorted_; }
+
  private:
+  std::string last_path_;
+  Scalar last_position_;
+  bool is_unsorted_ = false;
   std::set<std::string, std::less<>> paths_;
   bool complete_ = false;
 };

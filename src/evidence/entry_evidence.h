@@ -41,10 +41,12 @@ struct EntryEvidence {
   bool from_rows = false;                           ///< `contents` comes from every row.
   const formats::FileEvidence* footer = nullptr;    ///< At depth data: what the file claims.
   const Binding* binding = nullptr;                 ///< Null where its columns were not read.
+  const Binding* layout = nullptr;  ///< The same, but there wherever its schema was read.
   bool has_encrypted_columns = false;
   std::span<const RowPartitions> row_partitions;  ///< Parallel to the spec, or empty.
   std::vector<std::string> row_paths;  ///< Data files that a position delete's rows name.
   bool all_row_paths = false;
+  bool has_unsorted_rows = false;  ///< Of a position delete.
   std::optional<VectorEvidence> vector;
 
   std::optional<int64_t> TrueRows() const {

@@ -113,10 +113,11 @@ Status Examiner::ReadFile(const ContentFile& file, const iceberg::BoundSpec* spe
     out.footer = out.contents;
     return ReadRows(file, spec, out);
   }
-  if (want_columns && out.format != FileFormat::kAvro) {
+  if (!shallow) {
     binding_ = binder_.Bind(out.contents->schema, position_deletes);
-    out.binding = binding_.get();
+    out.layout = binding_.get();
   }
+  if (want_columns && out.format != FileFormat::kAvro) out.binding = out.layout;
   if (position_deletes && !shallow) {
     out.all_row_paths =
         PathsFromFooter(out.DeleteColumn(table_, iceberg::kDeletePathId), out.row_paths);
@@ -154,7 +155,8 @@ Status Examiner::ReadRows(const ContentFile& file, const iceberg::BoundSpec* spe
   row_partitions_ = buckets.Take();
   out.contents = &scanned_->evidence;
   out.from_rows = true;
-  out.binding = binding_.get();
+  out.binding = out.layout = binding_.get();
+  out.has_unsorted_rows = paths.is_unsorted();
   out.row_partitions = row_partitions_;
   return {};
 }

@@ -25,7 +25,9 @@ constexpr int64_t kRemainsBytes = 4096;  // Writers put the UUID near the start.
 /// Null if the file is lost too.
 Result<Metadata> ReadIfWhole(Storage& storage, std::string_view path) {
   Result<Metadata> metadata = iceberg::ReadTableMetadata(storage, path);
-  return IsLoss(metadata.status()) ? Metadata() : metadata;
+  const bool lacks_values =
+      metadata.ok() && !std::ranges::all_of((*metadata)->blemishes, &iceberg::Blemish::is_mendable);
+  return IsLoss(metadata.status()) || lacks_values ? Metadata() : metadata;
 }
 
 /// The other metadata files and the manifest lists beside the lost file.
@@ -64,6 +66,22 @@ class Folder {
     return !uuid_->empty() && metadata.uuid == *uuid_;
   }
 
+  bool HasCommitAfter(const TableMetadata& newest) const {
+    std::set<std::string_view> known;
+    for (const iceberg::Snapshot& snapshot : newest.snapshots)
+      known.insert(storage::BaseName(snapshot.manifest_list));
+    formats::AvroReader avro;
+    for (const std::string& list : lists_) {
+      if (known.contains(storage::BaseName(list)) || !avro.Open(storage_, list).ok()) continue;
+      const auto id = ParseInt(avro.header()->Get("snapshot-id"));
+      const auto parent = ParseInt(avro.header()->Get("parent-snapshot-id"));
+      const bool follows_a_head = std::ranges::any_of(
+          newest.refs, [&](const auto& ref) { return ref.second.snapshot_id == parent; });
+      if (id && follows_a_head && newest.FindSnapshot(*id) == nullptr) return true;
+    }
+    return false;
+  }
+
  private:
   /// Empty if it cannot be known.
   Result<std::string> FindUuid() {
@@ -91,20 +109,7 @@ class Folder {
         return std::string();
       if (newest == nullptr) newest = metadata;
     }
-    if (newest == nullptr) return std::string();
-    std::set<std::string_view> known;
-    for (const iceberg::Snapshot& snapshot : newest->snapshots)
-      known.insert(storage::BaseName(snapshot.manifest_list));
-    formats::AvroReader avro;
-    for (const std::string& list : lists_) {
-      if (known.contains(storage::BaseName(list)) || !avro.Open(storage_, list).ok()) continue;
-      const auto id = ParseInt(avro.header()->Get("snapshot-id"));
-      const auto parent = ParseInt(avro.header()->Get("parent-snapshot-id"));
-      const bool follows_a_head = std::ranges::any_of(
-          newest->refs, [&](const auto& ref) { return ref.second.snapshot_id == parent; });
-      if (id && follows_a_head && newest->FindSnapshot(*id) == nullptr) return newest->uuid;
-    }
-    return std::string();
+    return newest != nullptr && HasCommitAfter(*newest) ? newest->uuid : std::string();
   }
 
   Storage& storage_;
@@ -140,6 +145,7 @@ Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
         head ? ReadWhole(storage, progress, *head) : std::optional(iceberg::ManifestList()));
     if (!list) continue;
     search.earlier = {path, earlier->uuid, ListedRows(list->manifests), is_proven};
+    search.has_trace = earlier->snapshots.empty() || folder.HasCommitAfter(*earlier);
     if (is_proven) break;
   }
   return search;

@@ -20,6 +20,7 @@ struct EarlierMetadata {
 struct MetadataSearch {
   std::optional<std::string> restore_command;  ///< The store keeps an older version.
   std::optional<EarlierMetadata> earlier;      ///< The newest whose main branch is whole.
+  bool has_trace = false;  ///< A manifest list tells of a commit that came after it.
 };
 
 Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,

@@ -75,6 +75,9 @@ bool SetNumber(ContentFile& file, const Edit& edit) {
     case EntryField::kFirstRowId:
       file.first_row_id = number;
       return true;
+    case EntryField::kMisfiled:
+      file.is_misfiled = number == 1;
+      return true;
     default:
       return false;
   }
@@ -115,6 +118,8 @@ std::optional<std::string> GetField(const ContentFile& file, EntryField field, i
       return Text(file.content_size_bytes);
     case EntryField::kFirstRowId:
       return Text(file.first_row_id);
+    case EntryField::kMisfiled:
+      return file.is_misfiled ? "1" : "0";
   }
   return std::nullopt;
 }
@@ -172,7 +177,7 @@ Edits Difference(const ContentFile& from, const ContentFile& to) {
   for (const EntryField field :
        {EntryField::kFileSize, EntryField::kRecordCount, EntryField::kSplitOffsets,
         EntryField::kPartition, EntryField::kReferencedDataFile, EntryField::kContentOffset,
-        EntryField::kContentSize, EntryField::kFirstRowId}) {
+        EntryField::kContentSize, EntryField::kFirstRowId, EntryField::kMisfiled}) {
     compare(field, 0);
   }
   compare_map(EntryField::kColumnSize, &ContentFile::column_sizes);

@@ -27,6 +27,7 @@ enum class EntryField {
   kFirstRowId = 13,
   kVector = 14,  ///< From the old content offset to a whole blob, which goes in a new Puffin file.
   kEntry = 15,   ///< From the file's size to nothing: the entry is dropped.
+  kMisfiled = 16,  ///< 1 if its manifest is of the other content, else 0.
 };
 
 /// It applies only where the old value still stands. Numbers are in decimal.

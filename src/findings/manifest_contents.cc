@@ -18,6 +18,11 @@ void ManifestContents::Merge(const ManifestContents& next, const iceberg::BoundS
   examined += next.examined;
   missing += next.missing;
   unreadable += next.unreadable;
+  if (!header) header = next.header;
+  if (!mistyped_field) mistyped_field = next.mistyped_field;
+  if (!retypable_field) retypable_field = next.retypable_field;
+  unvouched += next.unvouched;
+  has_blank_identity |= next.has_blank_identity;
   row_ids.Append(next.row_ids);
 }
 

@@ -8,6 +8,14 @@
 
 namespace caulk::findings {
 
+/// What a manifest's Avro header says of it.
+struct ManifestHeader {
+  std::string malformed_key;  ///< The first that is not in the spec's form, if any.
+  std::optional<int64_t> spec_id;
+  std::optional<int64_t> format_version;
+  std::string content;
+};
+
 /// What reading a manifest, or a slice of one, came to.
 struct ManifestContents {
   std::optional<Error> failure;  ///< What was read of it then counts for nothing.
@@ -26,6 +34,11 @@ struct ManifestContents {
   int64_t missing = 0;
   int64_t unreadable = 0;
   RowIdRanges row_ids;
+  std::optional<ManifestHeader> header;
+  std::optional<uint32_t> mistyped_field;  ///< Of the partition tuple: see EntryDecoder.
+  std::optional<uint32_t> retypable_field;
+  int64_t unvouched = 0;  ///< These two are of rules::Remarks.
+  bool has_blank_identity = false;
 
   /// Appends the next slice.
   void Merge(const ManifestContents& next, const iceberg::BoundSpec* spec);

@@ -85,13 +85,18 @@ inline auto Members(Selection& v) {
 }
 inline auto Members(RowIdRange& v) { return std::tie(v.inherited, v.first, v.end, v.recorded_end); }
 inline auto Members(RowIdRanges& v) { return std::tie(v.ranges, v.inherited_rows); }
+inline auto Members(ManifestHeader& v) {
+  return std::tie(v.malformed_key, v.spec_id, v.format_version, v.content);
+}
+
 inline auto Members(ManifestContents& v) {
   return std::tie(v.failure, v.size_bytes, v.stats, v.corrected,             // 1 to 4
                   v.has_all_field_ids, v.tuple_fits_a_spec,                  // 5 and 6
                   v.tuple_is_comparable, v.has_unknown_fields,               // 7 and 8
                   v.has_key_metadata, v.mixes_content, v.unsequenced,        // 9 to 11
                   v.selected, v.examined, v.missing, v.row_ids,              // 12 to 15
-                  v.unreadable);                                             // 16
+                  v.unreadable, v.header, v.mistyped_field,                  // 16 to 18
+                  v.retypable_field, v.unvouched, v.has_blank_identity);     // 19 to 21
 }
 inline auto Members(Salvage& v) { return std::tie(v.manifest, v.positions, v.checked_as); }
 inline auto Members(TableFault& v) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "findings/fault.h"
+#include "iceberg/metadata_edit.h"
 
 namespace caulk::findings {
 
@@ -21,16 +22,18 @@ struct Remedy {
   /// Saved plans hold these numbers.
   enum Action : int {
     kNone = 0,
-    kCommit = 1,     ///< Any commit mends it.
-    kRelist = 2,     ///< The manifest's list record gets the true value.
-    kRewrite = 3,    ///< The manifest is written again.
-    kRenumber = 4,   ///< Its files that start within the row ids get new ones.
-    kDrop = 5,       ///< It leaves the list.
-    kRebuild = 6,    ///< It is made again from `salvage`.
-    kUseList = 7,    ///< `source` proves the lost list's contents; the check went on with them.
-    kRollBack = 8,   ///< The branch goes back to the snapshot whose list is `source`.
-    kRepoint = 9,    ///< The metadata file `source` becomes the current one.
-    kWriteOff = 10,  ///< What is left of a manifest or list is written as the whole.
+    kCommit = 1,      ///< Any commit mends it.
+    kRelist = 2,      ///< The manifest's list record gets the true value.
+    kRewrite = 3,     ///< The manifest is written again.
+    kRenumber = 4,    ///< Its files that start within the row ids get new ones.
+    kDrop = 5,        ///< It leaves the list.
+    kRebuild = 6,     ///< It is made again from `salvage`.
+    kUseList = 7,     ///< `source` proves the lost list's contents; the check went on with them.
+    kRollBack = 8,    ///< The branch goes back to the snapshot whose list is `source`.
+    kRepoint = 9,     ///< The metadata file `source` becomes the current one.
+    kWriteOff = 10,   ///< What is left of a manifest or list is written as the whole.
+    kEdit = 11,       ///< The next metadata file has `edits`.
+    kWriteHint = 12,  ///< A folder's version hint gets the newest version.
   };
 
   Action action = kNone;
@@ -41,6 +44,12 @@ struct Remedy {
   int64_t lost_data_files = 0;  ///< These three are what kWriteOff gives up.
   int64_t lost_delete_files = 0;
   int64_t lost_rows = 0;
+  /// Plans do not hold these: each attempt at a commit derives them from the file that it finds.
+  std::vector<iceberg::MetadataEdit> edits;
+
+  bool needs_snapshot() const {
+    return action != kEdit && action != kWriteHint && action != kRepoint;
+  }
 };
 
 /// What to do about such a fault. As with Fix, there is no default.
@@ -89,6 +98,7 @@ struct TableFault {
   Remedy remedy;
   int32_t manifest = -1;        ///< Its index in the list.
   bool blocks_commits = false;  ///< While it stands, nothing may be committed.
+  bool obscures_files = false;  ///< It leaves no telling what the entries should say.
 };
 
 using TableFaults = std::vector<TableFault>;

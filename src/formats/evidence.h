@@ -43,6 +43,7 @@ struct FileColumn {
   bool repeated = false;  ///< Lies inside a list or map.
   /// Readers differ on its values, as with ORC timestamps from another zone: it has counts only.
   bool ambiguous = false;
+  int width = 0;  ///< An integer's or a fixed's bytes, or a decimal's digits; 0 if not known.
 };
 
 /// Parents come before their children. Files with equal schemas usually share one object.

@@ -38,7 +38,7 @@ struct Found {
   int64_t rows = 0;
   int64_t min_sequence_number = INT64_MAX;
   int64_t size_bytes = 0;
-  bool is_fit_to_add = true;  ///< All its entries are EXISTING, and of the listed content.
+  bool is_fit_to_add = true;  ///< All its entries are EXISTING.
 
   /// Whether the record has them right wherever it differs from `known`, or everywhere.
   bool Bears(const ManifestFile& record, const ManifestFile* known) const {
@@ -196,9 +196,7 @@ class Comparer {
       if (batch.empty()) return found;
       for (const ManifestEntry& entry : batch) {
         // Snapshot expiry erases files on the word of ADDED and DELETED entries.
-        found.is_fit_to_add &=
-            entry.status == iceberg::EntryStatus::kExisting &&
-            (entry.file.content != iceberg::Content::kData) == manifest.holds_deletes;
+        found.is_fit_to_add &= entry.status == iceberg::EntryStatus::kExisting;
         if (!entry.is_live() || (only && !std::ranges::binary_search(*only, entry.position)))
           continue;
         ++found.files;
@@ -220,8 +218,7 @@ class Comparer {
     if (found.Is(ErrorKind::kCorrupt)) return found.error().While("reading", manifest.path);
     CAULK_TRY(found);
     if (side != Side::kAfter || c_.mode == Mode::kAllowNothing) return {};
-    if (!found->is_fit_to_add)
-      Object(manifest.path, "it has an entry that is not EXISTING, or is of the other content");
+    if (!found->is_fit_to_add) Object(manifest.path, "it has an entry that is not EXISTING");
     if (!found->Bears(manifest, nullptr)) Object(manifest.path, "the new list misstates it");
     return {};
   }

@@ -15,7 +15,7 @@ uint64_t Digest(const Tuple& t) {
   const auto bits = [](auto number) { return static_cast<uint64_t>(number); };
   return Mix({t.key, t.kind == Kind::kVector ? 0 : t.file, t.partition, t.scope, bits(t.rows),
               bits(t.sequence_number), bits(t.file_sequence_number), bits(t.first_row_id),
-              bits(t.kind), bits(t.side)});
+              bits(t.kind), bits(t.side), bits(t.is_misfiled)});
 }
 
 uint64_t Digest(const Applied& deletes, Side side) {
@@ -174,6 +174,10 @@ void PathJudge::JudgePair(const Tuple& before, const Tuple& after) {
     Require(before.kind == Kind::kPositions && after.kind == Kind::kPositions &&
                 Has(permits_.any, Effect::kRescope),
             "it would apply to other files or columns");
+  }
+  if (before.is_misfiled != after.is_misfiled) {
+    is_reshaped_ = difference.rows_come_or_change = true;
+    Require(Has(permits_.any, Effect::kRefile), "it would move to a manifest of the other content");
   }
   if (before.file != after.file) {
     is_reshaped_ = true;

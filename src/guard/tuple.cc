@@ -58,6 +58,7 @@ Tuple Tuple::Of(const iceberg::TableModel& table, const iceberg::ManifestEntry& 
       .sequence_number = entry.sequence_number.value_or(kNoNumber),
       .file_sequence_number = entry.file_sequence_number.value_or(kNoNumber),
       .first_row_id = first_row_id.value_or(kNoNumber),
+      .is_misfiled = file.is_misfiled,
       .kind = KindOf(file, spec),
       .side = side};
   for (size_t i = 0; i < file.partition.size(); ++i) {

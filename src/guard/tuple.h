@@ -26,7 +26,8 @@ struct Tuple {
   int64_t sequence_number = 0;
   int64_t file_sequence_number = 0;
   int64_t first_row_id = kNoNumber;  ///< kNoNumber also for fresh ones.
-  uint32_t constants = 0;            ///< The partition values that readers take for columns.
+  uint32_t constants : 31 = 0;       ///< The partition values that readers take for columns.
+  bool is_misfiled : 1 = false;      ///< Its manifest is of the other content.
   iceberg::Effect effect{};          ///< Of a permit.
   Kind kind{};
   Side side{};
@@ -36,8 +37,8 @@ struct Tuple {
 
   /// All that describes the entry.
   auto Fields() const {
-    return std::tie(key, sequence_number, file_sequence_number, file, partition, scope, rows,
-                    first_row_id, kind);
+    return std::tuple(key, sequence_number, file_sequence_number, file, partition, scope, rows,
+                      first_row_id, kind, is_misfiled);
   }
 
   bool is_equality() const { return kind >= Kind::kEquality; }

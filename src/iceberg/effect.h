@@ -20,6 +20,7 @@ enum class Effect : uint16_t {
   kRelocate = 1 << 9,    ///< A vector is stored in another place.
   kPrune = 1 << 10,      ///< Statistics change by which readers pass deletes over.
   kOverwrite = 1 << 11,  ///< Other content than it described is accepted.
+  kRefile = 1 << 12,     ///< It goes from a manifest of data to one of deletes, or back.
 };
 
 constexpr Effect operator|(Effect a, Effect b) {

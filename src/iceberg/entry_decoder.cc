@@ -294,4 +294,37 @@ bool EntryDecoder::CanCompare(const BoundSpec& spec) const {
   return true;
 }
 
+std::optional<size_t> EntryDecoder::FirstMistyped(const BoundSpec& spec) const {
+  for (size_t i = 0; i < spec.fields.size(); ++i) {
+    const Transform& transform = spec.fields[i].bound;
+    const Type type = transform.ResultType();
+    const AvroNode& stored = *WithoutNull(partition_.steps[i].type);
+    // Readers convert other units of time, dates from before a promotion, and UUIDs as text.
+    const bool is_converted = !stored.logical_type.empty() && stored.logical_type != "decimal" &&
+                              (type.id == TypeId::kUuid ? stored.logical_type == "uuid"
+                                                        : IsInteger(stored) && type.scale > 0 &&
+                                                              type.id != TypeId::kDecimal);
+    if (transform.kind() != Transform::Kind::kVoid && type.id != TypeId::kOpaque &&
+        stored.type != AvroType::kNull && !is_converted && !Holds(stored, type)) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> EntryDecoder::FirstRetypable(const BoundSpec& spec) const {
+  for (size_t i = 0; i < spec.fields.size(); ++i) {
+    const TypeId type = spec.fields[i].bound.ResultType().id;
+    const AvroType stored = WithoutNull(partition_.steps[i].type)->type;
+    if (spec.fields[i].bound.kind() != Transform::Kind::kVoid &&
+        (partition_.record->children[i].id.value_or(spec.fields[i].field_id) !=
+             spec.fields[i].field_id ||
+         (stored == AvroType::kLong && (type == TypeId::kInt || type == TypeId::kDate)) ||
+         (stored == AvroType::kDouble && type == TypeId::kFloat))) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace caulk::iceberg

@@ -27,6 +27,13 @@ class EntryDecoder {
   /// Whether it also has their types, so that its values can be compared with the spec's.
   bool CanCompare(const BoundSpec& spec) const;
 
+  /// Of a tuple that fits: the first field that is stored as another type than the spec gives it.
+  std::optional<size_t> FirstMistyped(const BoundSpec& spec) const;
+
+  /// The same, for a field whose values the spec's type can take over: a long for an int, a double
+  /// for a float, or the right type under another field id.
+  std::optional<size_t> FirstRetypable(const BoundSpec& spec) const;
+
  private:
   void DecodeFile(ByteReader& reader, ManifestEntry& entry) const;
 

@@ -25,7 +25,7 @@ bool ContentFile::operator==(const ContentFile& other) const {
                     f.column_sizes, f.value_counts, f.null_counts, f.nan_counts, f.lower_bounds,
                     f.upper_bounds, f.key_metadata, f.split_offsets, f.equality_ids,
                     f.sort_order_id, f.first_row_id, f.referenced_data_file, f.content_offset,
-                    f.content_size_bytes);
+                    f.content_size_bytes, f.is_misfiled);
   };
   return plain_fields(*this) == plain_fields(other) &&
          std::ranges::equal(partition, other.partition, SameValue);

@@ -84,6 +84,7 @@ struct ContentFile {
   std::optional<std::string_view> referenced_data_file;
   std::optional<int64_t> content_offset;
   std::optional<int64_t> content_size_bytes;
+  bool is_misfiled = false;  ///< It is data in a manifest of deletes, or the other way round.
 
   bool IsDeletionVector() const;
 

@@ -112,8 +112,8 @@ Result<Json> FieldsFromHeader(const BoundSpec& spec, const formats::AvroHeader& 
 
 /// Readers bind the spec to this schema, so it must have every source column if any schema does.
 const Json& SchemaFor(const TableMetadata& table, const BoundSpec& spec) {
-  const Json& schemas = Member(*table.document, "schemas");
-  if (!schemas.is_array() || schemas.empty()) return Member(*table.document, "schema");
+  const Json& schemas = Member(*table.reading, "schemas");
+  if (!schemas.is_array() || schemas.empty()) return Member(*table.reading, "schema");
   for (size_t i = table.schemas.size(); i-- > 0;) {
     if (std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
           return std::ranges::count(table.schemas[i].fields, field.source_id, &Field::id) > 0;
@@ -142,6 +142,24 @@ Result<std::string> PartitionRecordJson(const BoundSpec& spec, const formats::Av
   return Json{{"type", "record"}, {"name", "r102"}, {"fields", fields}}.dump();
 }
 
+std::string_view MalformedKey(const formats::AvroHeader& header) {
+  const auto holds = [&](const char* key, bool (*is_well_formed)(const Json&)) {
+    Json value;
+    if (!header.metadata.contains(key)) return true;
+    const Status parsed = formats::ParseJson(header.Get(key), key, value);
+    return parsed.ok() ? is_well_formed(value) : parsed.Is(ErrorKind::kLimit);
+  };
+  if (!holds("schema", IsWellFormedSchema)) return "schema";
+  if (!holds("partition-spec", IsWellFormedSpec)) return "partition-spec";
+  for (const char* key : {"schema-id", "partition-spec-id", "format-version"}) {
+    if (header.metadata.contains(key) && !ParseInt(header.Get(key))) return key;
+  }
+  const std::string_view content = header.Get("content");
+  return !header.metadata.contains("content") || content == "data" || content == "deletes"
+             ? ""
+             : "content";
+}
+
 Properties ManifestMetadata(const TableMetadata& table, const BoundSpec& spec, bool holds_deletes,
                             const formats::AvroHeader* old) {
   Properties metadata = {{"partition-spec-id", std::to_string(spec.id)},
@@ -149,7 +167,7 @@ Properties ManifestMetadata(const TableMetadata& table, const BoundSpec& spec, b
   if (table.format_version >= 2) metadata["content"] = holds_deletes ? "deletes" : "data";
   Json schema;
   if (old != nullptr && old->Get("partition-spec-id") == metadata["partition-spec-id"] &&
-      old->Get("partition-spec").starts_with('[') &&
+      !old->Get("partition-spec").empty() && MalformedKey(*old).empty() &&
       formats::ParseJson(old->Get("schema"), "a schema", schema).ok()) {
     metadata["schema"] = old->Get("schema");
     metadata["partition-spec"] = old->Get("partition-spec");

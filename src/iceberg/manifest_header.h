@@ -14,6 +14,9 @@ namespace caulk::iceberg {
 /// made from the spec.
 Result<std::string> PartitionRecordJson(const BoundSpec& spec, const formats::AvroHeader* old);
 
+/// The first key of the spec's whose value is not in its form; empty if there is none.
+std::string_view MalformedKey(const formats::AvroHeader& header);
+
 /// The key-value metadata that the spec requires.
 Properties ManifestMetadata(const TableMetadata& table, const BoundSpec& spec, bool holds_deletes,
                             const formats::AvroHeader* old);

@@ -87,6 +87,7 @@ Result<std::span<ManifestEntry>> ManifestReader::Next(size_t count) {
 
 void ManifestReader::Inherit(ManifestEntry& entry) {
   entry.file.spec_id = manifest_->spec_id;
+  entry.file.is_misfiled = (entry.file.content == Content::kData) == manifest_->holds_deletes;
   if (!entry.snapshot_id) entry.snapshot_id = manifest_->added_snapshot_id;
   if (entry.status == EntryStatus::kAdded || manifest_->sequence_number == 0) {
     if (!entry.sequence_number) entry.sequence_number = manifest_->sequence_number;

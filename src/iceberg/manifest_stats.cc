@@ -29,6 +29,7 @@ bool Covers(const FieldSummary& listed, const FieldSummary& actual, const Type& 
   if (actual.contains_nan == true && listed.contains_nan == false) return false;
   if (!actual.lower || !actual.upper) return true;
   if (!listed.lower || !listed.upper) return false;
+  if (IsTooWide(type, *listed.lower) || IsTooWide(type, *listed.upper)) return false;
   if (type.id == TypeId::kUuid) return true;  // Readers disagree on their order.
   const Scalar lower = DecodeValue(type, *listed.lower);
   const Scalar upper = DecodeValue(type, *listed.upper);

@@ -9,6 +9,8 @@
 namespace caulk::iceberg {
 namespace {
 
+using formats::Member;
+using formats::TextOf;
 using nlohmann::json;
 
 constexpr int kMaxTypeDepth = 100;
@@ -31,8 +33,8 @@ constexpr std::pair<std::string_view, Type> kPlainTypes[] = {
 };
 
 Type TypeOf(const json& type) {
-  if (type.is_string()) return ParsePrimitiveType(type.get_ref<const std::string&>());
-  const auto& name = type.at("type").get_ref<const std::string&>();
+  if (type.is_string()) return ParsePrimitiveType(TextOf(type));
+  const std::string_view name = TextOf(Member(type, "type"));
   if (name == "struct") return {TypeId::kStruct};
   if (name == "list") return {TypeId::kList};
   return {name == "map" ? TypeId::kMap : TypeId::kOpaque};
@@ -43,23 +45,32 @@ Status AddChildren(const json& type, const Field& parent, std::vector<Field>& fi
     return Fail(ErrorKind::kLimit, "a schema nests deeper than {} levels", kMaxTypeDepth);
   }
   std::vector<std::pair<Field, const json*>> children;
-  const auto add = [&](const json& id, const std::string& name, const json& child_type) {
-    children.emplace_back(Field{.id = formats::Get<int32_t>(id),
-                                .name = parent.depth < 0 ? name : parent.name + '.' + name,
+  const auto add = [&](const json& id, std::string_view name, const json& child_type, bool required,
+                       bool has_default = false) {
+    if (!id.is_number_integer()) return;
+    const bool is_top = parent.depth < 0;
+    children.emplace_back(Field{.id = id.get<int32_t>(),
+                                .name = (is_top ? "" : parent.name + '.').append(name),
                                 .type = TypeOf(child_type),
                                 .depth = parent.depth + 1,
-                                .repeated = parent.repeated || parent.type.id != TypeId::kStruct},
+                                .repeated = parent.repeated || parent.type.id != TypeId::kStruct,
+                                .required = required,
+                                .has_default = has_default,
+                                .parent_id = is_top ? std::nullopt : std::optional(parent.id)},
                           &child_type);
     fields.push_back(children.back().first);
   };
   if (parent.type.id == TypeId::kList) {
-    add(type.at("element-id"), "element", type.at("element"));
+    add(Member(type, "element-id"), "element", Member(type, "element"),
+        Member(type, "element-required") == true);
   } else if (parent.type.id == TypeId::kMap) {
-    add(type.at("key-id"), "key", type.at("key"));
-    add(type.at("value-id"), "value", type.at("value"));
+    add(Member(type, "key-id"), "key", Member(type, "key"), true);
+    add(Member(type, "value-id"), "value", Member(type, "value"),
+        Member(type, "value-required") == true);
   } else {
-    for (const json& field : type.at("fields")) {
-      add(field.at("id"), field.at("name").get<std::string>(), field.at("type"));
+    for (const json& field : Member(type, "fields")) {
+      add(Member(field, "id"), TextOf(Member(field, "name")), Member(field, "type"),
+          Member(field, "required") == true, !Member(field, "initial-default").is_null());
     }
   }
   for (const auto& [child, child_type] : children) {
@@ -93,8 +104,33 @@ Type ParsePrimitiveType(std::string_view name) {
   return {TypeId::kOpaque};
 }
 
+bool IsPrimitiveTypeName(std::string_view name) {
+  const std::string lower = ToLower(name);
+  const std::string_view family = Trim(std::string_view(lower).substr(0, lower.find('(')));
+  return ParsePrimitiveType(name).id != TypeId::kOpaque || lower == "variant" ||
+         lower == "unknown" || family == "geometry" || family == "geography";
+}
+
+std::string ToString(const Type& type) {
+  for (const auto& [name, plain] : kPlainTypes) {
+    if (type == plain) return std::string(name);
+  }
+  if (type.id == TypeId::kDecimal) return fmt::format("decimal({}, {})", type.width, type.scale);
+  if (type.id == TypeId::kFixed) return fmt::format("fixed[{}]", type.width);
+  if (!type.is_nested()) return "variant or the like";
+  return type.id == TypeId::kStruct ? "struct" : type.id == TypeId::kList ? "list" : "map";
+}
+
+const Field* Schema::Find(int32_t field_id) const {
+  const auto found = std::ranges::find(fields, field_id, &Field::id);
+  return found == fields.end() ? nullptr : &*found;
+}
+
 Result<Schema> ParseSchema(const json& schema) {
-  Schema parsed{.id = formats::Get<int32_t>(schema.value("schema-id", json(0)))};
+  Schema parsed{
+      .id = static_cast<int32_t>(formats::IntegerOf(Member(schema, "schema-id")).value_or(0))};
+  for (const json& id : Member(schema, "identifier-field-ids"))
+    parsed.identifier_ids.push_back(static_cast<int32_t>(formats::IntegerOf(id).value_or(0)));
   CAULK_TRY(AddChildren(schema, {.type = {TypeId::kStruct}, .depth = -1}, parsed.fields));
   return parsed;
 }

@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,12 +48,21 @@ struct Type {
 /// A primitive type by its name in the spec, such as "decimal(9, 2)".
 Type ParsePrimitiveType(std::string_view name);
 
+/// Whether the spec has such a type, opaque to caulk or not.
+bool IsPrimitiveTypeName(std::string_view name);
+
+/// Its name in the spec; "variant or the like" if it is opaque.
+std::string ToString(const Type& type);
+
 struct Field {
   int32_t id = 0;
   std::string name;  ///< Dotted, from the top level.
   Type type;
   int depth = 0;          ///< 0 at the top level.
   bool repeated = false;  ///< Lies inside a list or map.
+  bool required = false;
+  bool has_default = false;  ///< For the rows of files that lack it.
+  std::optional<int32_t> parent_id;
 };
 
 struct Schema {
@@ -60,9 +70,12 @@ struct Schema {
   /// Flattened. A struct's own fields come before those nested in them, which is the order in
   /// which Java hands out the default metrics mode.
   std::vector<Field> fields;
+  std::vector<int32_t> identifier_ids;
+
+  const Field* Find(int32_t field_id) const;
 };
 
-/// Throws what the JSON library throws for a member that is absent or of another type.
+/// A field without an id is left out.
 Result<Schema> ParseSchema(const nlohmann::json& schema);
 
 }  // namespace caulk::iceberg

@@ -38,17 +38,27 @@ std::vector<NameMapping> ParseMappedFields(const nlohmann::json& fields) {
   return mapped;
 }
 
+/// Whether the default sort order keeps the column's values in order.
+bool IsSortedBy(const TableMetadata& table, int32_t field_id) {
+  const SortOrder* order = table.default_sort_order();
+  return order != nullptr && std::ranges::any_of(order->fields, [&](const SortField& field) {
+           return field.source_id == field_id && !field.transform.starts_with("bucket") &&
+                  field.transform != "void";
+         });
+}
+
+}  // namespace
+
 std::optional<NameMapping> ParseNameMapping(std::string_view text) {
   nlohmann::json fields;
-  if (!formats::ParseJson(text, "the name mapping", fields).ok()) return std::nullopt;
+  if (!formats::ParseJson(text, "the name mapping", fields).ok() || !fields.is_array())
+    return std::nullopt;
   try {
     return NameMapping{.children = ParseMappedFields(fields)};
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
 }
-
-}  // namespace
 
 bool BoundSpec::IsUnpartitioned() const {
   return std::ranges::all_of(
@@ -73,8 +83,16 @@ const NameMapping* NameMapping::Child(std::string_view name) const {
 
 TableModel::TableModel(std::shared_ptr<const TableMetadata> metadata)
     : metadata_(std::move(metadata)),
-      name_mapping_(ParseNameMapping(metadata_->Property("schema.name-mapping.default"))) {
+      name_mapping_(ParseNameMapping(metadata_->Property(kNameMappingKey))) {
   for (const Field& field : metadata_->current_schema().fields) AddColumn(field, {});
+  current_columns_ = columns_.size();
+  for (int i = 0; i < std::ssize(columns_); ++i) {
+    const Column& column = columns_[i];
+    if (column.required && !column.repeated &&
+        (!column.parent_id ||
+         std::ranges::binary_search(never_null_, ColumnIndex(*column.parent_id))))
+      never_null_.push_back(i);
+  }
   AssignMetricsModes();
   // No mode is known for a dropped column, and it may have been there to keep values private.
   for (auto schema = metadata_->schemas.rbegin(); schema != metadata_->schemas.rend(); ++schema) {
@@ -123,8 +141,7 @@ void TableModel::AssignMetricsModes() {
     if (column.type.is_nested()) continue;
     column.mode = defaults_left > 0 ? default_mode : MetricsMode{Level::kNone};
     defaults_left -= defaults_left > 0 ? 1 : 0;
-    if (column.mode.level != Level::kBounds &&
-        std::ranges::count(metadata_->sort_source_ids, column.id) > 0) {
+    if (column.mode.level != Level::kBounds && IsSortedBy(*metadata_, column.id)) {
       column.mode = {};
     }
     const std::string_view own = metadata_->Property(prefix + "column." + column.name);

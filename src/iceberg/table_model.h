@@ -54,6 +54,10 @@ struct NameMapping {
   const NameMapping* Child(std::string_view name) const;
 };
 
+inline constexpr std::string_view kNameMappingKey = "schema.name-mapping.default";
+
+std::optional<NameMapping> ParseNameMapping(std::string_view text);
+
 /// A table's metadata, indexed for judging its files.
 class TableModel {
  public:
@@ -64,11 +68,21 @@ class TableModel {
   /// The columns of every schema, dropped ones too, each with its latest name and type.
   const std::vector<Column>& columns() const { return columns_; }
 
+  /// Those of the current schema, which come first.
+  std::span<const Column> current_columns() const { return {columns_.data(), current_columns_}; }
+
+  /// The indexes of those that are required, in structs that are too.
+  const std::vector<int>& never_null() const { return never_null_; }
+
   /// -1 if no schema has the id.
   int ColumnIndex(int32_t field_id) const {
     if (static_cast<uint32_t>(field_id) < dense_index_.size()) return dense_index_[field_id];
     const auto found = sparse_index_.find(field_id);
     return found == sparse_index_.end() ? -1 : found->second;
+  }
+
+  bool IsCurrent(int32_t field_id) const {
+    return static_cast<size_t>(ColumnIndex(field_id)) < current_columns_;
   }
 
   const std::map<int32_t, BoundSpec>& specs() const { return specs_; }
@@ -83,6 +97,8 @@ class TableModel {
 
   std::shared_ptr<const TableMetadata> metadata_;
   std::vector<Column> columns_;
+  size_t current_columns_ = 0;
+  std::vector<int> never_null_;
   std::vector<int> dense_index_;
   std::unordered_map<int32_t, int> sparse_index_;
   std::map<int32_t, BoundSpec> specs_;

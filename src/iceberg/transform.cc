@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <chrono>
 
@@ -47,6 +48,19 @@ Type Transform::ResultType() const {
   if (kind_ == Kind::kDay) return {TypeId::kDate};
   if (kind_ == Kind::kBucket || IsTemporal()) return {TypeId::kInt};
   return kind_ == Kind::kUnknown ? Type() : source_;
+}
+
+bool Transform::SuitsSource() const {
+  using enum TypeId;
+  const auto is_one_of = [&](std::initializer_list<TypeId> types) {
+    return std::ranges::count(types, source_.id) > 0;
+  };
+  if (kind_ == Kind::kVoid) return true;
+  if (source_.is_nested()) return false;
+  if (kind_ == Kind::kBucket) return !is_one_of({kBoolean, kFloat, kDouble, kOpaque});
+  if (kind_ == Kind::kTruncate) return is_one_of({kInt, kLong, kDecimal, kString, kBinary});
+  if (kind_ == Kind::kHour) return source_.id == kTimestamp;
+  return !IsTemporal() || is_one_of({kDate, kTimestamp});
 }
 
 bool Transform::PreservesOrder() const {

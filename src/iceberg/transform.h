@@ -24,6 +24,9 @@ class Transform {
   const Type& source_type() const { return source_; }
   Type ResultType() const;
 
+  /// Whether the spec defines it for its source's type. An unknown transform takes any.
+  bool SuitsSource() const;
+
   /// Whether a <= b gives T(a) <= T(b).
   bool PreservesOrder() const;
   bool IsTemporal() const { return kind_ >= Kind::kYear && kind_ <= Kind::kHour; }

@@ -128,6 +128,24 @@ Scalar DecodeValue(const Type& type, std::string_view bytes) {
   }
 }
 
+bool IsTooWide(const Type& type, std::string_view bytes) {
+  switch (type.id) {
+    case TypeId::kBoolean:
+      return bytes.size() > 1;
+    case TypeId::kInt:
+    case TypeId::kDate:
+    case TypeId::kFloat:
+      return bytes.size() > 4;
+    case TypeId::kLong:
+    case TypeId::kTime:
+    case TypeId::kTimestamp:
+    case TypeId::kDouble:
+      return bytes.size() > 8;
+    default:
+      return type.id == TypeId::kUuid && bytes.size() > 16;
+  }
+}
+
 std::optional<std::string> EncodeValue(const Type& type, const Scalar& value) {
   switch (type.id) {
     case TypeId::kBoolean:

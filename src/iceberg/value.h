@@ -27,6 +27,9 @@ inline bool SameValue(const Scalar& a, const Scalar& b) { return a == b || (IsNa
 /// bytes that a reader would choke on. Bytes stay owned by the caller.
 Scalar DecodeValue(const Type& type, std::string_view bytes);
 
+/// Whether it has more bytes than the type's values. Java reads the first, and PyIceberg throws.
+bool IsTooWide(const Type& type, std::string_view bytes);
+
 /// Nothing if the value is not of the type's kind, or is out of its range.
 std::optional<std::string> EncodeValue(const Type& type, const Scalar& value);
 

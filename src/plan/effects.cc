@@ -34,6 +34,8 @@ Effect EffectOfEdit(Content content, const findings::Edit& edit) {
       return Effect::kRelocate | Effect::kRecount;
     case EntryField::kFirstRowId:
       return Effect::kRenumber;
+    case EntryField::kMisfiled:
+      return Effect::kRefile;
     default:
       return Effect::kNone;
   }

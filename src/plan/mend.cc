@@ -21,9 +21,7 @@ Error Changed(const ManifestFile& manifest) {
 
 /// An ADDED entry would inherit the new snapshot's sequence number, and escape its deletes.
 Status MakeExisting(ManifestEntry& entry, const ManifestFile& manifest) {
-  const bool is_data = entry.file.content == iceberg::Content::kData;
-  if (entry.has_unknown_fields || !entry.sequence_number || entry.file.key_metadata ||
-      is_data == manifest.holds_deletes) {
+  if (entry.has_unknown_fields || !entry.sequence_number || entry.file.key_metadata) {
     return Fail(ErrorKind::kUnsupported, "the entry of {} in {} cannot be carried over whole",
                 entry.file.path, manifest.path);
   }
@@ -73,6 +71,8 @@ class Mending {
       if (source.only && !std::ranges::binary_search(*source.only, entry.position)) return {};
       ++live_files;
       CAULK_TRY(MakeExisting(entry, source.manifest));
+      if (live_files == 1 && layout != nullptr && IsRetypable(*layout, entry.file))
+        layout = nullptr;
       if (source.comes_back)
         Permit(entry.file, Effect::kAdd | Effect::kAttach | Effect::kDetach, false);
       for (const auto& [first, end] : source.renumber) {
@@ -101,6 +101,12 @@ class Mending {
   }
 
  private:
+  bool IsRetypable(const iceberg::ManifestReader& layout, const ContentFile& file) const {
+    const iceberg::BoundSpec* spec = mender_.access.table->FindSpec(file.spec_id);
+    return spec != nullptr && layout.decoder().CanCompare(*spec) &&
+           layout.decoder().FirstRetypable(*spec);
+  }
+
   void Permit(const ContentFile& file, Effect effect, bool is_safe) const {
     if (mender_.permits != nullptr && effect != Effect::kNone)
       mender_.permits->Permit(file, effect, is_safe);

@@ -56,28 +56,29 @@ Result<Tally> TallyEntries(const SnapshotCheck& check, const Selection& selectio
 void AddTableFaults(SnapshotCheck& check, Plan& plan) {
   for (const Tally::Manifest& manifest : plan.tally.manifests)
     plan.replaced.push_back(!manifest.units.empty());
-  bool commits = !plan.tally.fixes.empty();
+  plan.needs_snapshot = !plan.tally.fixes.empty();
   for (const TableFault& fault : check.faults) {
-    commits |= fault.finding.planned;
+    plan.needs_snapshot |= fault.finding.planned && fault.remedy.needs_snapshot();
     if (fault.finding.planned && ReplacesManifest(fault)) plan.replaced[fault.manifest] = true;
   }
-  if (!commits) return;
   for (TableFault& fault : check.faults) {
     const Remedy::Action action = fault.remedy.action;
     const bool goes_with_manifest = action == Remedy::kRelist || action == Remedy::kRewrite;
-    fault.finding.planned |=
-        action == Remedy::kCommit || (goes_with_manifest && plan.replaced[fault.manifest]);
+    fault.finding.planned |= (action == Remedy::kCommit && plan.needs_snapshot) ||
+                             (goes_with_manifest && plan.replaced[fault.manifest]);
     if (!fault.finding.planned) continue;
     ++plan.tally.fixes[fault.finding.kind];
     plan.tally.is_unsafe |= fault.finding.fix == FixSafety::kUnsafe;
   }
 }
 
-Status CheckRewritable(const SnapshotCheck& check, const std::vector<bool>& replaced) {
+Status CheckRewritable(const SnapshotCheck& check, const Plan& plan) {
+  const std::vector<bool>& replaced = plan.replaced;
   const auto refuse = [](std::string_view what, std::string_view why) {
     return Fail(ErrorKind::kUnsupported, "caulk does not rewrite {}: {}", what, why);
   };
   if (check.access.metadata().has_encryption) return refuse("this table", "it is encrypted");
+  if (!plan.needs_snapshot) return {};
   if (check.list_has_unknown_fields)
     return refuse("the manifest list", "it has fields that would be lost");
   for (size_t i = 0; i < replaced.size(); ++i) {
@@ -88,7 +89,6 @@ Status CheckRewritable(const SnapshotCheck& check, const std::vector<bool>& repl
     if (!replaced[i] || contents.failure) continue;
     if (contents.has_unknown_fields)
       return refuse(manifest.path, "it has fields that would be lost");
-    if (contents.mixes_content) return refuse(manifest.path, "it mixes data and deletes");
     if (contents.unsequenced > 0)
       return refuse(manifest.path, "some of its entries have no sequence number");
     CAULK_TRY(WritableSpec(*check.access.table, manifest.spec_id));
@@ -156,8 +156,7 @@ Result<Plan> MakePlan(const std::shared_ptr<SnapshotCheck>& check, const Selecti
     return plan;
   }
   AddTableFaults(*check, plan);
-  if (plan.fixes() > 0 && check->access.table != nullptr)
-    CAULK_TRY(CheckRewritable(*check, plan.replaced));
+  if (plan.fixes() > 0 && check->access.table != nullptr) CAULK_TRY(CheckRewritable(*check, plan));
   return plan;
 }
 
@@ -168,8 +167,7 @@ Result<Proposed> Propose(const std::shared_ptr<SnapshotCheck>& check, Selection 
   while (true) {
     CAULK_ASSIGN(Plan plan, MakePlan(check, wanted));
     plan.warnings.insert(plan.warnings.begin(), warnings.begin(), warnings.end());
-    if (plan.fixes() == 0 || plan.Find(Remedy::kRepoint) != nullptr)
-      return Proposed{std::move(plan)};
+    if (!plan.needs_snapshot) return Proposed{std::move(plan)};
     CAULK_ASSIGN(Revision revision, MakeRevision(plan));
     CAULK_ASSIGN(Draft draft, Declare(std::move(revision), workshop));
     const guard::Difference& difference = draft.declaration.difference;

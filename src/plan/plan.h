@@ -25,6 +25,7 @@ struct Plan {
   Tally tally;
   std::vector<bool> replaced;  ///< For each manifest, whether it leaves the list.
   std::vector<std::string> warnings;
+  bool needs_snapshot = false;
 
   int64_t fixes() const;
 
@@ -37,7 +38,7 @@ struct Plan {
 Result<Plan> MakePlan(const std::shared_ptr<scan::SnapshotCheck>& check,
                       const findings::Selection& wanted);
 
-/// For a plan with fixes, other than one that repoints the table.
+/// For a plan that needs a snapshot.
 Result<Revision> MakeRevision(const Plan& plan);
 
 /// Fails for a spec that the table lacks, or that has a transform under which none may commit.

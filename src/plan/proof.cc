@@ -38,7 +38,9 @@ Result<SnapshotCheck> CheckAgain(const Approvals& approvals, const scan::Runtime
 /// A fault that forbids commits, if the new check has more of them than the first.
 const Finding* NewObstacle(const SnapshotCheck& check, const SnapshotCheck& first) {
   const auto obstacles = [](const SnapshotCheck& c) {
-    return std::ranges::count(c.faults, true, &TableFault::blocks_commits);
+    return std::ranges::count_if(c.faults, [](const TableFault& fault) {
+      return fault.blocks_commits && fault.remedy.needs_snapshot();
+    });
   };
   if (obstacles(check) <= obstacles(first)) return nullptr;
   return &std::ranges::find(check.faults, true, &TableFault::blocks_commits)->finding;

@@ -98,7 +98,7 @@ Status CheckRecord(const findings::EntryRecord& record, const PlanHeader& header
   for (const findings::Fault& fault : record.faults) {
     if (!IsKnown(fault.finding) || std::ranges::any_of(fault.edits, [](const findings::Edit& edit) {
           return static_cast<unsigned>(edit.field) >
-                 static_cast<unsigned>(findings::EntryField::kEntry);
+                 static_cast<unsigned>(findings::EntryField::kMisfiled);
         })) {
       return Fail(ErrorKind::kUnsupported, "the plan holds a finding of a later release of caulk");
     }
@@ -111,7 +111,7 @@ bool IsCoherent(const PlanHeader& header, size_t partitions) {
   const auto fault_fits = [&](const findings::TableFault& fault) {
     const Remedy::Action action = fault.remedy.action;
     const bool needs_manifest = action >= Remedy::kRelist && action <= Remedy::kRebuild;
-    return IsKnown(fault.finding) && action >= Remedy::kNone && action <= Remedy::kWriteOff &&
+    return IsKnown(fault.finding) && action >= Remedy::kNone && action <= Remedy::kWriteHint &&
            fault.manifest < std::ssize(header.manifests) &&
            fault.manifest >= (needs_manifest ? 0 : -1) &&
            std::ranges::all_of(

@@ -133,6 +133,12 @@ std::vector<std::string> PlanSentences(const Report& report) {
     return {"point the table at older metadata that is whole. Commits since then are left behind.",
             "Pause writers until it is done, then reload consumers that keep a copy of the table."};
   }
+  if (plan.operation == "metadata") {
+    return {fmt::format("{} {} in the table's metadata, with no new snapshot.",
+                        report.command == Command::kUndo ? "undo" : "make",
+                        Plural(plan.fixes, "fix", "fixes")),
+            plan.changes_rows ? "Some readers will see other rows than now." : "No rows change."};
+  }
   const int64_t manifests = report.counts.manifests_rewritten;
   std::vector<std::string> sentences = {
       fmt::format("{} {}, {}as one {} snapshot on {}.",

@@ -214,9 +214,10 @@ std::vector<Step> NextSteps(const Report& report, const Echo& echo) {
          "asks, then commits this plan"});
   }
   AddRepairSteps(report, "repair " + table + echo.selection, steps);
-  if (*report.committed && report.new_snapshot_id && report.plan.undoable) {
-    steps.push_back({fmt::format("undo {} {}", table, *report.new_snapshot_id),
-                     "takes this repair back, should you need to"});
+  if (*report.committed && report.plan.undoable) {
+    const std::string id =
+        report.new_snapshot_id ? fmt::format(" {}", *report.new_snapshot_id) : "";
+    steps.push_back({"undo " + table + id, "takes this repair back, should you need to"});
   }
   return steps;
 }

@@ -44,6 +44,30 @@ extern const FindingInfo kSequenceNumberWrong;
 extern const FindingInfo kRowIdOverlap;
 extern const FindingInfo kSummaryTotalWrong;
 extern const FindingInfo kManifestListIncomplete;
+extern const FindingInfo kMetadataMalformed;
+extern const FindingInfo kIdRepeated;
+extern const FindingInfo kFieldIdReused;
+extern const FindingInfo kCounterLow;
+extern const FindingInfo kRefWrong;
+extern const FindingInfo kLogWrong;
+extern const FindingInfo kSchemaInvalid;
+extern const FindingInfo kLayoutInvalid;
+extern const FindingInfo kPropertyInvalid;
+extern const FindingInfo kStatisticsFileDamaged;
+extern const FindingInfo kVersionHintWrong;
+extern const FindingInfo kLocationElsewhere;
+extern const FindingInfo kCommitLeftBehind;
+extern const FindingInfo kColumnTypeWrong;
+extern const FindingInfo kRequiredColumnNull;
+extern const FindingInfo kFieldIdsMissing;
+extern const FindingInfo kFieldIdsForeign;
+extern const FindingInfo kStatisticOfAbsentColumn;
+extern const FindingInfo kPartitionRounded;
+extern const FindingInfo kDeleteUnsorted;
+extern const FindingInfo kEqualityColumnDropped;
+extern const FindingInfo kManifestHeaderWrong;
+extern const FindingInfo kPartitionTypeWrong;
+extern const FindingInfo kPartitionSourceDropped;
 
 /// The advice for a lost file of which the store keeps an older version.
 inline std::string RestoreAdvice(const std::string& command) {

@@ -3,8 +3,10 @@
 
 #include "scan/inspect.h"
 
+#include "base/text.h"
 #include "evidence/examiner.h"
 #include "findings/blocks.h"
+#include "iceberg/manifest_header.h"
 #include "iceberg/manifest_reader.h"
 #include "rules/entry/entry.h"
 #include "scan/facts.h"
@@ -41,11 +43,11 @@ class Lane {
     const bool has_partition = is_comparable && file.content == Content::kData;
     CAULK_TRY(examiner_.Examine(file, has_partition ? spec : nullptr, tail, seen));
     const bool has_columns = scope_.column_metrics && !seen.vector && !seen.failure;
-    rules::JudgeEntry({table_, file, seen,
-                       has_columns ? columns_.Gather(table_, file, seen)
-                                   : std::span<const evidence::ColumnFacts>(),
-                       spec, is_comparable, scope_.backfill},
-                      out.faults);
+    out.remarks = rules::JudgeEntry({table_, file, seen,
+                                     has_columns ? columns_.Gather(table_, file, seen)
+                                                 : std::span<const evidence::ColumnFacts>(),
+                                     spec, is_comparable, scope_.backfill},
+                                    out.faults);
     out.sighting = seen.sighting;
     out.info = std::move(seen.info);
     out.true_rows = seen.TrueRows();
@@ -120,6 +122,7 @@ class Inspector::Impl {
     contents.tuple_fits_a_spec = spec_ != nullptr;
     contents.tuple_is_comparable = spec_ != nullptr && reader_.decoder().CanCompare(*spec_);
     is_comparable_ = contents.tuple_is_comparable;
+    if (slice.bytes.begin == 0) InspectHeader(contents);
     while (true) {
       CAULK_ASSIGN(const std::span<ManifestEntry> batch,
                    reader_.Next(items_.empty() ? kFirstBatch : batch_size_));
@@ -137,6 +140,19 @@ class Inspector::Impl {
       }
       CAULK_TRY(runtime_.progress->Advance(contents.stats.live_files() - live_before));
     }
+  }
+
+  void InspectHeader(ManifestContents& contents) {
+    const formats::AvroHeader& header = reader_.header();
+    if (header.metadata != last_header_) {
+      last_header_ = header.metadata;
+      malformed_key_ = iceberg::MalformedKey(header);
+    }
+    contents.header = {std::string(malformed_key_), ParseInt(header.Get("partition-spec-id")),
+                       ParseInt(header.Get("format-version")), std::string(header.Get("content"))};
+    if (spec_ == nullptr) return;
+    contents.mistyped_field = reader_.decoder().FirstMistyped(*spec_);
+    contents.retypable_field = reader_.decoder().FirstRetypable(*spec_);
   }
 
   Status ExamineBatch(std::span<ManifestEntry> batch) {
@@ -207,7 +223,9 @@ class Inspector::Impl {
     const bool is_data = file.content == Content::kData;
     contents.has_unknown_fields |= entry.has_unknown_fields;
     contents.has_key_metadata |= file.key_metadata.has_value();
-    contents.mixes_content |= is_data == manifest_->holds_deletes;
+    contents.mixes_content |= file.is_misfiled;
+    contents.unvouched += item.examination.remarks.has_unvouched_bound ? 1 : 0;
+    contents.has_blank_identity |= item.examination.remarks.has_blank_identity;
     contents.unsequenced += entry.sequence_number ? 0 : 1;
     contents.selected += item.selected ? 1 : 0;
     contents.examined += item.sampled ? 1 : 0;
@@ -233,7 +251,8 @@ class Inspector::Impl {
     const ContentFile& file = entry.file;
     const int64_t sequence_number = entry.sequence_number.value_or(0);
     const bool looks_overwritten = rules::LooksOverwritten(examination.faults);
-    output_.needs_settling |= looks_overwritten;
+    const findings::Edit* move = examination.faults.Find(findings::EntryField::kPartition);
+    output_.needs_settling |= looks_overwritten || move != nullptr;
     if (!has_deletes_) return Emit(Fact::About(file.path, Role::kDataFile, entry, ref_, 0));
     const uint64_t partition =
         rules::HashPartition(EncodePartition(spec_ ? spec_->id : file.spec_id, file.partition));
@@ -243,8 +262,6 @@ class Inspector::Impl {
     fact.wants_deletes = looks_overwritten;
     Emit(fact);
     output_.partitions[partition].Merge({.oldest_data = sequence_number});
-    const findings::Edit* move = examination.faults.Find(findings::EntryField::kPartition);
-    output_.needs_settling |= move != nullptr;
     if (move == nullptr) return;
     const uint64_t destination = rules::HashPartition(move->after.value_or(""));
     Emit(Fact::About(file.path, Role::kMovedTo, entry, ref_, destination));
@@ -292,6 +309,9 @@ class Inspector::Impl {
   std::vector<Item> items_;
   std::vector<FileRequest> requests_;
   std::vector<size_t> requested_;  // The batch index of each request.
+
+  Properties last_header_;  // Most manifests have the same.
+  std::string_view malformed_key_;
 
   // Of the unit, slice and entry at hand.
   BlockSink* records_ = nullptr;

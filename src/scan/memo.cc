@@ -13,11 +13,11 @@ uint64_t ExaminationMemo::KeyOf(const iceberg::ContentFile& file) {
   std::string bytes;
   AppendValue(bytes, file.path);
   AppendValue(bytes, static_cast<int64_t>(file.content));
-  AppendValue(bytes, std::ssize(file.equality_ids.items));
+  AppendValue(bytes, findings::EncodeOffsets(file.equality_ids.items));
   for (const EntryField field :
        {EntryField::kFileSize, EntryField::kRecordCount, EntryField::kSplitOffsets,
         EntryField::kPartition, EntryField::kReferencedDataFile, EntryField::kContentOffset,
-        EntryField::kContentSize}) {
+        EntryField::kContentSize, EntryField::kMisfiled}) {
     iceberg::AppendOptional(bytes, GetField(file, field));
   }
   const auto append_map = [&](const auto& map) {

@@ -4,12 +4,14 @@
 #include <unordered_map>
 
 #include "findings/record.h"
+#include "rules/entry/entry.h"
 
 namespace caulk::scan {
 
 /// What one entry and its file came to.
 struct Examination {
   findings::Faults faults;
+  rules::Remarks remarks;
   findings::Sighting sighting = findings::Sighting::kNotLooked;
   FileInfo info;
   std::optional<int64_t> true_rows;

@@ -75,6 +75,7 @@ Result<PathGroup> Peers::Gather(const ManifestEntry& entry, const iceberg::Bound
                   .copies = {CopyOf(entry, spec, Notes::Of(record))},
                   .table_has_deletes = has_deletes_,
                   .summary_counts_true_rows = input_.snapshot.summary_counts_true_rows,
+                  .has_blank_identity = input_.snapshot.has_blank_identity,
                   .is_partial = input_.snapshot.is_partial,
                   .is_filtered = input_.scan.scope.has_filter()};
   if (links.empty()) return group;

@@ -26,7 +26,7 @@ auto Members(Shipment& s) {
 
 std::string Ship(const evidence::TableAccess& access, const Runtime& runtime, StageId stage,
                  std::string input) {
-  formats::Json metadata = *access.metadata().document;
+  formats::Json metadata = *access.metadata().reading;
   // Tasks need no history, and it is most of the document.
   for (const char* key :
        {"snapshots", "refs", "current-snapshot-id", "snapshot-log", "metadata-log"})

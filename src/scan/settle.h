@@ -12,6 +12,7 @@ namespace caulk::scan {
 struct SnapshotFacts {
   bool is_partial = false;
   bool summary_counts_true_rows = false;
+  bool has_blank_identity = false;
 };
 
 class Settler {
@@ -48,7 +49,9 @@ class Settler {
 inline auto Members(Settler::Input& v) {
   return std::tie(v.scan, v.records, v.failed_manifests, v.partitions, v.snapshot);
 }
-inline auto Members(SnapshotFacts& v) { return std::tie(v.is_partial, v.summary_counts_true_rows); }
+inline auto Members(SnapshotFacts& v) {
+  return std::tie(v.is_partial, v.summary_counts_true_rows, v.has_blank_identity);
+}
 inline auto Members(Settler::Task& v) { return std::tie(v.unit, v.partition, v.links); }
 inline auto Members(Settler::Output& v) { return std::tie(v.records, v.row_ids); }
 

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "findings/blocks.h"
-#include "rules/table/table.h"
 #include "scan/pipeline.h"
 
 namespace caulk::scan {
@@ -40,7 +39,7 @@ class Checker {
     }
     CAULK_TRY(FindLostEntries());
     CAULK_ASSIGN(check_.records, Settle(access_, check_.runtime, input_, inspection_,
-                                        {IsPartial(), SummaryCountsTrueRows()},
+                                        {IsPartial(), SummaryCountsTrueRows(), HasBlankIdentity()},
                                         /*keep_facts=*/request_.journal != nullptr));
     check_.manifests = std::move(input_.manifests);
     check_.stand_ins = input_.only_entries.size();
@@ -186,6 +185,10 @@ class Checker {
     return ParseInt(snapshot_.Summary("total-records")) == totals.records;
   }
 
+  bool HasBlankIdentity() const {
+    return std::ranges::any_of(inspection_.contents, &ManifestContents::has_blank_identity);
+  }
+
   Result<bool> IsSound(const std::vector<findings::Salvage>& salvage) const {
     const findings::Scope& scope = check_.scope;
     bool sound = scope.depth >= Depth::kFooters && scope.column_metrics;
@@ -222,7 +225,6 @@ class Checker {
     const rules::SnapshotSubject subject{
         table, snapshot_, check_.manifests, check_.contents, list_.has_all_field_ids, lacks_files};
     rules::JudgeListForm(subject, check_.faults);
-    rules::JudgeCounters({table, check_.metadata_location, snapshot_.id}, check_.faults);
     rules::JudgeTotals(subject, check_.faults);
     check_.row_id_end = rules::JudgeRowIds(subject, check_.faults);
     return {};
@@ -242,15 +244,6 @@ class Checker {
   std::optional<rules::Shortfall> shortfall_;
   evidence::ListSearch list_search_;  // For the shortfall.
 };
-
-SnapshotCheck Begin(evidence::TableAccess access, std::string metadata_location,
-                    const CheckRequest& request) {
-  SnapshotCheck check{std::move(access),
-                      Runtime::Make(request.progress, request.threads, request.engine),
-                      request.scope, std::move(metadata_location)};
-  check.runtime.memo = request.memo;
-  return check;
-}
 
 }  // namespace
 
@@ -281,22 +274,13 @@ evidence::TableAccess AccessTo(const catalog::TableHandle& handle,
 Result<SnapshotCheck> CheckSnapshot(const catalog::TableHandle& handle,
                                     const catalog::LoadedTable& table, const Snapshot* snapshot,
                                     const CheckRequest& request) {
-  SnapshotCheck check = Begin(AccessTo(handle, table.metadata), table.metadata_location, request);
+  SnapshotCheck check{AccessTo(handle, table.metadata),
+                      Runtime::Make(request.progress, request.threads, request.engine),
+                      request.scope, table.metadata_location};
+  check.runtime.memo = request.memo;
   if (snapshot == nullptr) return check;
   check.snapshot_id = snapshot->id;
   CAULK_TRY(Checker(check, *snapshot, request).Run());
-  return check;
-}
-
-Result<SnapshotCheck> CheckLostTable(catalog::TableHandle& handle, const Error& cause,
-                                     const CheckRequest& request) {
-  const Result<catalog::Pointer> pointer = handle.ReadPointer();
-  if (!pointer.ok()) return cause;
-  SnapshotCheck check = Begin(AccessTo(handle, nullptr), pointer->metadata_location, request);
-  CAULK_ASSIGN(const evidence::MetadataSearch search,
-               evidence::SearchMetadata(*check.access.storage, *request.progress, *pointer,
-                                        cause.kind == ErrorKind::kNotFound));
-  rules::JudgeLostMetadata(pointer->metadata_location, cause, search, check.faults);
   return check;
 }
 

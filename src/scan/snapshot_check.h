@@ -67,10 +67,6 @@ Result<SnapshotCheck> CheckSnapshot(const catalog::TableHandle& handle,
                                     const catalog::LoadedTable& table,
                                     const iceberg::Snapshot* snapshot, const CheckRequest& request);
 
-/// The check of a table whose metadata file failed to load with `cause`.
-Result<SnapshotCheck> CheckLostTable(catalog::TableHandle& handle, const Error& cause,
-                                     const CheckRequest& request);
-
 /// The files that a snapshot's list lacks, if any. `held` is parallel to the list.
 Result<std::optional<rules::Shortfall>> LookForShortfall(
     const evidence::TableAccess& access, Progress& progress, const iceberg::Snapshot& snapshot,

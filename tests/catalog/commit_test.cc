@@ -36,15 +36,16 @@ json FirstMetadata(const std::string& location, int version = 3) {
 Prepare Appending(int64_t id, const std::string& branch = "main") {
   return [=](const LoadedTable& head, int attempt) {
     const iceberg::TableMetadata& metadata = *head.metadata;
-    SnapshotUpdate update{{.id = id,
-                           .parent_id = metadata.Head("main")->id,
-                           .sequence_number = metadata.last_sequence_number + 1,
-                           .manifest_list = fmt::format("{}/{}", head.metadata_folder, attempt),
-                           .summary = {{"operation", "replace"}}},
-                          branch};
+    TableUpdate update{
+        iceberg::Snapshot{.id = id,
+                          .parent_id = metadata.Head("main")->id,
+                          .sequence_number = metadata.last_sequence_number + 1,
+                          .manifest_list = fmt::format("{}/{}", head.metadata_folder, attempt),
+                          .summary = {{"operation", "replace"}}},
+        branch};
     if (metadata.format_version == 3) {
-      update.snapshot.first_row_id = metadata.next_row_id;
-      update.snapshot.added_rows = 7;
+      update.snapshot->first_row_id = metadata.next_row_id;
+      update.snapshot->added_rows = 7;
     }
     return update;
   };
@@ -52,7 +53,7 @@ Prepare Appending(int64_t id, const std::string& branch = "main") {
 
 Result<Committed> Commit(TableHandle& table, int64_t id, const std::string& branch = "main") {
   CAULK_ASSIGN(const LoadedTable base, table.Load());
-  return CommitSnapshot(table, base, id, Appending(id, branch));
+  return CommitUpdate(table, base, id, Appending(id, branch));
 }
 
 /// Reports `outcome` for every commit, whether or not it lets it through.
@@ -73,7 +74,7 @@ class Lying final : public TableHandle {
     if (goes_down && attempts > 0) return Error{ErrorKind::kUnavailable, "down"};
     return real_.Load();
   }
-  Attempt TryCommit(const LoadedTable& base, const SnapshotUpdate& update) override {
+  Attempt TryCommit(const LoadedTable& base, const TableUpdate& update) override {
     ++attempts;
     Attempt attempt{.metadata_location = base.metadata_folder + "/staged", .staged = true};
     if (applies_) {
@@ -216,7 +217,7 @@ TEST_F(Folder, NeverReusesAVersionThatWasPruned) {
   const auto table = Open();
   ASSERT_OK_AND_ASSIGN(const LoadedTable base, table->Load());
   std::filesystem::rename(Path("v1.metadata.json"), Path("v5.metadata.json"));
-  ASSERT_OK(CommitSnapshot(*table, base, 1, Appending(1)));
+  ASSERT_OK(CommitUpdate(*table, base, 1, Appending(1)));
   EXPECT_THAT(MetadataFiles(), ElementsAre("v5.metadata.json", "v6.metadata.json"));
 }
 
@@ -357,16 +358,15 @@ TEST_P(Commits, AreUnknownIfAConflictCannotBeLookedInto) {
 TEST_P(Commits, StopAtAnotherTableAnInterruptOrAStaleSnapshot) {
   const auto table = Open();
   ASSERT_OK_AND_ASSIGN(const LoadedTable base, table->Load());
-  EXPECT_THAT(CommitSnapshot(*table, base, 2, Appending(2), [] { return true; }),
+  EXPECT_THAT(CommitUpdate(*table, base, 2, Appending(2), [] { return true; }),
               FailsWith(ErrorKind::kInterrupted, ""));
   ASSERT_OK_AND_ASSIGN(const Committed rival, Commit(*table, 1));
   const Prepare stale = [&](const LoadedTable&, int) { return Appending(2)(base, 0); };
-  EXPECT_THAT(CommitSnapshot(*table, base, 2, stale), FailsWith(ErrorKind::kCommitFailed, "stale"));
+  EXPECT_THAT(CommitUpdate(*table, base, 2, stale), FailsWith(ErrorKind::kCommitFailed, "stale"));
   json other = FirstMetadata(folder_);
   other["table-uuid"] = RandomUuid();
   test::WriteFile(rival.metadata_location, other.dump());
-  EXPECT_THAT(CommitSnapshot(*table, base, 2, Appending(2)),
-              FailsWith(ErrorKind::kConflict, "anew"));
+  EXPECT_THAT(CommitUpdate(*table, base, 2, Appending(2)), FailsWith(ErrorKind::kConflict, "anew"));
   EXPECT_THAT(MetadataFiles(), SizeIs(2));
 }
 

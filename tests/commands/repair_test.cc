@@ -30,7 +30,7 @@ class Silent final : public catalog::TableHandle {
     return real_->Repoint(from, to);
   }
   catalog::Attempt TryCommit(const catalog::LoadedTable& base,
-                             const catalog::SnapshotUpdate& update) override {
+                             const catalog::TableUpdate& update) override {
     deliver = [=, this] { return real_->TryCommit(base, update).status; };
     EXPECT_TRUE(!applies_ || deliver().ok());
     return {Error{ErrorKind::kCommitUnknown, "no reply"}};

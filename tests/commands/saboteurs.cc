@@ -104,7 +104,7 @@ class InterferingHandle final : public catalog::TableHandle {
     return real_->Repoint(from, to);
   }
   catalog::Attempt TryCommit(const catalog::LoadedTable& base,
-                             const catalog::SnapshotUpdate& update) override {
+                             const catalog::TableUpdate& update) override {
     interference_.before_commit();
     return real_->TryCommit(base, update);
   }

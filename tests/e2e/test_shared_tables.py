@@ -20,13 +20,24 @@ NAMES = {
     "column_size": {"column-size-stale"},
     "bound": {"bound-excludes-data", "bound-malformed"},
     "delete_path_bound": {"bound-excludes-data"},
-    "field_ids": {"bound-excludes-data", "bound-malformed", "statistic-undecided"},
+    "field_ids": {
+        "bound-excludes-data",
+        "bound-malformed",
+        "column-type-wrong",
+        "field-ids-missing",
+    },
     "partition_tuple": {"partition-value-wrong", "manifest-nonconforming", "delete-misfiled"},
     "manifest_length": {"manifest-length-wrong"},
     "manifest_list_count": {"manifest-counts-wrong"},
     "summary_total": {"summary-total-wrong"},
     "puffin_framing": {"deletion-vector-damaged"},
     "delete_rows": {"delete-rows-invalid"},
+}
+# Labelled healthy, though Iceberg Java cannot load the first two, nor add a column to the third.
+UNLABELLED = {
+    "duckdb-iceberg/equality_delete_extra_column": {"metadata-malformed"},
+    "duckdb-iceberg/timestamptz_ns": {"counter-low"},
+    "impala/iceberg_uppercase_col": {"counter-low"},
 }
 
 
@@ -77,6 +88,7 @@ def test_shared_table(table, tmp_path):
     copy = Copy(table, tmp_path / "table")
     labels = table["known_faults"]
     expected = {name for label in labels for name in NAMES[label.split(":")[0]]}
+    expected |= UNLABELLED.get(table["path"], set())
     for depth in ("metadata", "sizes", "footers", "data"):
         found = copy.run("check", "--depth", depth)
         assert "error" not in found.report and found["complete"], found
@@ -87,7 +99,7 @@ def test_shared_table(table, tmp_path):
     before = copy.forge()
     repaired = copy.run("repair", "--depth", "data", "--detached", "--yes")
     safe = [f for f in found.findings(severity="error") if f["fix"] == "safe"]
-    assert bool(repaired["new_snapshot_id"]) == bool(safe), repaired
+    assert repaired["committed"] == bool(safe), repaired
     if not safe:
         return
     copy.head = copy.resolve(repaired["metadata_location"])

@@ -13,11 +13,11 @@ MAGIC = b"Obj\x01"
 HEADER = fastavro.parse_schema({"type": "map", "values": "bytes"})
 
 
-def _without_logical_types(schema):
+def without_logical_types(schema):
     if isinstance(schema, list):
-        return [_without_logical_types(item) for item in schema]
+        return [without_logical_types(item) for item in schema]
     if isinstance(schema, dict):
-        return {k: _without_logical_types(v) for k, v in schema.items() if k != "logicalType"}
+        return {k: without_logical_types(v) for k, v in schema.items() if k != "logicalType"}
     return schema
 
 
@@ -57,7 +57,7 @@ class AvroFile:
         header = fastavro.schemaless_reader(stream, HEADER)
         schema = json.loads(header.pop("avro.schema"))
         codec = header.pop("avro.codec", b"null").decode()
-        plan = fastavro.parse_schema(_without_logical_types(schema))
+        plan = fastavro.parse_schema(without_logical_types(schema))
         sync, records = stream.read(16), []
         while stream.tell() < len(content):
             count = fastavro.schemaless_reader(stream, "long")
@@ -72,7 +72,7 @@ class AvroFile:
         own = {"avro.schema": json.dumps(self.schema).encode(), "avro.codec": self.codec.encode()}
         fastavro.schemaless_writer(out, HEADER, {**self.header, **own})
         out.write(sync)
-        plan = fastavro.parse_schema(_without_logical_types(self.schema))
+        plan = fastavro.parse_schema(without_logical_types(self.schema))
         for start in range(0, len(self.records), block_records):
             batch, block = self.records[start : start + block_records], io.BytesIO()
             for record in batch:

@@ -12,9 +12,18 @@ pytest.register_assert_rewrite("integration.sites")
 
 from integration import servers  # noqa: E402
 from integration.proxy import HttpProxy, PostgresProxy  # noqa: E402
+from integration.readers import start_readers  # noqa: E402
 from integration.sites import Site, check_glue_version, is_glue_update  # noqa: E402
 
 POSTGRES_PASSWORD = "p@ss/w:rd"
+
+
+@pytest.fixture(scope="session")
+def readers(tmp_path_factory):
+    started = start_readers(tmp_path_factory.mktemp("readers"))
+    yield started
+    for reader in started.values():
+        reader.stop()
 
 
 @pytest.fixture(scope="session")

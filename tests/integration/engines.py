@@ -40,6 +40,14 @@ class DuckDB:
         source = f"iceberg_scan('{table.forge.metadata_location}')"
         return self._connection.execute(f"SELECT {columns} FROM {source} WHERE {where}").fetchall()
 
+    def scan(self, location, where):
+        """Every column. `where` is None, or a column and its value."""
+        self._connection.execute("SET enable_external_file_cache = false")
+        column, value = where or ("1", 1)
+        condition = f"{column} IS NULL" if value is None else f"{column} = {value!r}"
+        query = f"SELECT * FROM iceberg_scan('{location}') WHERE {condition}"
+        return self._connection.execute(query).fetchall()
+
     def append_through(self, rest_url, table, values):
         """DuckDB writes only through a REST catalog, which borrows the table."""
         catalog, namespace = load_catalog("rest", uri=rest_url), f"n{uuid.uuid4().hex}"

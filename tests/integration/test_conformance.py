@@ -36,6 +36,44 @@ def test_repairs_what_another_engine_wrote_and_goes_on_writing(site):
     assert not site.is_repaired(list(range(50)))
 
 
+def lose_statistics(site):
+    from pyiceberg.table.statistics import StatisticsFile
+
+    site.create_orders()
+    table = site.load(site.table)
+    lost = StatisticsFile(
+        snapshot_id=table.current_snapshot().snapshot_id,
+        statistics_path=f"{table.location()}/metadata/lost.stats",
+        file_size_in_bytes=100,
+        file_footer_size_in_bytes=50,
+        blob_metadata=[],
+    )
+    table.update_statistics().set_statistics(lost).commit()
+    return lost
+
+
+@every_catalog
+@pytest.mark.parametrize("with_entries", [False, True])
+def test_edits_the_metadata_file_and_undoes_that(site, with_entries):
+    lost = lose_statistics(site)
+    if with_entries:
+        miscount(site.forge(site.table))
+    before = site.load(site.table).metadata
+
+    repaired = site.repair(site.table)
+    assert (repaired.status, repaired["committed"]) == (0, True), repaired
+    after = site.load(site.table).metadata
+    assert after.statistics == []
+    assert len(after.snapshots) == len(before.snapshots) + with_entries
+    assert len(after.metadata_log) == len(before.metadata_log) + 1
+
+    site.load(site.table).append(order_rows(40, 50))
+    assert site.run("undo", site.table, "--yes")["committed"]
+    undone = site.load(site.table).metadata
+    assert (undone.statistics, undone.properties) == ([lost], before.properties)
+    assert site.column(site.table) == list(range(50))
+
+
 @every_catalog
 def test_a_branch_keeps_its_retention_and_an_unsafe_repair_tags_its_parent(site):
     lose_file(site.create_orders())

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import bound, mishaps, set_stat
+from harness.flaws import FLAWS
 from harness.forge import POSITION_DELETES
 from harness.verdicts import assert_commits, assert_sound
 from harness.writer import ID, TABLE, Writer
@@ -86,6 +87,17 @@ def test_reads_and_appends(request, engine, lake, version, damage):
     assert table.ids() == [*ids, 100]
     assert_reads(engine, table, [*ids, 100])
     assert_sound(lake, TABLE)
+
+
+def test_reads_a_manifest_whose_header_was_malformed(engine, lake):
+    flaw = FLAWS["header_spec_is_an_object"]
+    table = flaw.healthy(lake)
+    flaw.damage(table)
+    if not isinstance(engine, DuckDB):
+        with pytest.raises(Exception, match=r"(?i)partition|array|sequence|cast"):
+            engine.select(table, "id")
+    assert_commits(lake.repair(TABLE))
+    assert_reads(engine, table, ALL)
 
 
 def test_reads_an_upsert_that_had_landed_twice(engine, lake):

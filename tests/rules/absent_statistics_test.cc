@@ -36,6 +36,7 @@ const Cases<EntryScene> kCases(
          [](auto& e) {
            Bare(e);
            e.Bounds(kName, "a", "m");
+           e.Source(kName).index = 1;
          },
          "note statistic-absent(id): safe {bytes(id)=100, values(id)=10}"},
         {"another column's name under the id",
@@ -43,7 +44,8 @@ const Cases<EntryScene> kCases(
            Bare(e, "counts");
            e.Source(kId).is_misnamed = true;
          },
-         "note statistic-absent(id): unsafe(0) {bytes(id)=100, values(id)=10, nulls(id)=0}"},
+         "note statistic-absent(id): unsafe(0) {bytes(id)=100, values(id)=10, nulls(id)=0}; "
+         "warning field-ids-foreign(id): manual"},
         {"position deletes are stripped on purpose",
          [](auto& e) {
            e.PositionDeletes();

@@ -35,7 +35,8 @@ const Cases<EntryScene> kCases(
            e.Bounds(kId, 2, 10);
            e.Source(kId).is_misnamed = true;
          },
-         "error bound-excludes-data(id): unsafe(0) {lower(id)=1} [prune]"},
+         "error bound-excludes-data(id): unsafe(0) {lower(id)=1} [prune]; warning "
+         "field-ids-foreign(id): manual"},
         {"a footer without statistics", [](auto& e) { e.Stored(kId) = {}; }, "sound"},
         {"stored as another type", [](auto& e) { e.Source(kId).factor = 0; },
          "note statistic-undecided(id): none"},

@@ -40,7 +40,8 @@ const Cases<EntryScene> kCases(
            e.Counts(kId, 10, 3);
            e.Source(kId).is_misnamed = true;
          },
-         "error null-count-wrong(id): unsafe(0) {nulls(id)=0} [prune]"},
+         "error null-count-wrong(id): unsafe(0) {nulls(id)=0} [prune]; warning "
+         "field-ids-foreign(id): manual"},
         {"NaNs",
          [](auto& e) {
            e.Stored(kScore).nan_count = 2;
@@ -55,6 +56,7 @@ const Cases<EntryScene> kCases(
          "sound"},
         {"NaNs and nulls exceed the values",
          [](auto& e) {
+           e.Unread();
            e.Counts(kScore, 10, 6);
            e.file.nan_counts.Set(kScore, 5);
          },
@@ -65,7 +67,6 @@ const Cases<EntryScene> kCases(
            e.Counts(kTag, 37, 2);
          },
          "sound"},
-        {"a column that the file lacks", [](auto& e) { e.Counts(kName, 10, 3); }, "sound"},
         {"null parents hide every null", [](auto& e) { NullParents(e, 0); },
          "error null-count-wrong(point.x): safe {nulls(point.x)=4, values(point.x)=10} [prune]"},
         {"null parents hide some nulls", [](auto& e) { NullParents(e, 1); },
@@ -78,12 +79,6 @@ const Cases<EntryScene> kCases(
          "warning null-count-wrong(point.x): safe {nulls(point.x)=4, values(point.x)=10} [prune]"},
         {"size", [](auto& e) { e.file.column_sizes.Set(kId, 70); },
          "note column-size-stale(id): safe {bytes(id)=100}"},
-        {"no field ids",
-         [](auto& e) {
-           e.binding.identified = false;
-           e.Source(kId) = {};
-         },
-         "note statistic-undecided: none"},
     });
 
 }  // namespace

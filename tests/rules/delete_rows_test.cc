@@ -15,6 +15,32 @@ const Cases<EntryScene> kCases(
                          e.file.equality_ids = {};
                        },
                        kInvalid},
+                      {"an unknown equality column",
+                       [](auto& e) {
+                         e.EqualityDeletes();
+                         e.file.equality_ids = {true, {99}};
+                       },
+                       kInvalid},
+                      {"one that the file lacks",
+                       [](auto& e) {
+                         e.EqualityDeletes();
+                         e.file.equality_ids = {true, {kName}};
+                       },
+                       "error delete-rows-invalid(name): manual"},
+                      {"one that was dropped",
+                       [](auto& e) {
+                         e.EqualityDeletes();
+                         e.Unread();
+                         e.table.schemas.push_back({.id = 1});
+                         e.table.current_schema_id = 1;
+                       },
+                       "warning equality-column-dropped(id): manual"},
+                      {"out of order",
+                       [](auto& e) {
+                         e.PositionDeletes();
+                         e.seen.has_unsorted_rows = true;
+                       },
+                       "warning delete-unsorted: manual"},
                       {"a vector of no data file",
                        [](auto& e) {
                          e.Vector();

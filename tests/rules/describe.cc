@@ -10,15 +10,15 @@ using findings::EntryField;
 using std::to_string;
 
 // In the order of EntryField, of Effect's bits and of Remedy::Action.
-constexpr const char* kFields[] = {"size",   "rows",   "bytes",  "values",  "nulls",
-                                   "nans",   "lower",  "upper",  "offsets", "partition",
-                                   "target", "offset", "length", "row-id",  "vector"};
-constexpr const char* kEffects[] = {"recount", "drop-twin", "drop",   "add",
-                                    "move",    "attach",    "detach", "renumber",
-                                    "rescope", "relocate",  "prune",  "overwrite"};
-constexpr const char* kActions[] = {"",          "commit",  "relist",   "rewrite",
-                                    "renumber",  "drop",    "rebuild",  "use-list",
-                                    "roll-back", "repoint", "write-off"};
+constexpr const char* kFields[] = {"size",   "rows",   "bytes",   "values",    "nulls",   "nans",
+                                   "lower",  "upper",  "offsets", "partition", "target",  "offset",
+                                   "length", "row-id", "vector",  "",          "misfiled"};
+constexpr const char* kEffects[] = {"recount", "drop-twin", "drop",     "add",     "move",
+                                    "attach",  "detach",    "renumber", "rescope", "relocate",
+                                    "prune",   "overwrite", "refile"};
+constexpr const char* kActions[] = {"",          "commit",  "relist",    "rewrite",   "renumber",
+                                    "drop",      "rebuild", "use-list",  "roll-back", "repoint",
+                                    "write-off", "",        "write-hint"};
 
 void Append(std::string& text, const char* glue, const std::string& part) {
   text += text.empty() ? part : glue + part;
@@ -84,6 +84,8 @@ std::string Show(const findings::Remedy& remedy) {
   const auto add = [&](const char* name, int64_t number) {
     if (number != 0) Append(text, " ", name + to_string(number));
   };
+  for (const iceberg::MetadataEdit& edit : remedy.edits)
+    Append(text, " ", edit.value ? edit.pointer + "=" + *edit.value : "-" + edit.pointer);
   add("sources=", std::ssize(remedy.salvage));
   add("first=", remedy.first_row_id);
   add("end=", remedy.end_row_id);
@@ -111,7 +113,10 @@ std::string Describe(const findings::TableFaults& faults, bool numbered) {
     const bool has_number = numbered && fault.manifest >= 0;
     Append(text, "; ",
            (has_number ? Wrap("#", to_string(fault.manifest), " ") : "") + Show(fault.finding) +
-               Wrap(" {", Show(fault.remedy), "}") + (fault.blocks_commits ? " blocks" : ""));
+               Wrap(" {", Show(fault.remedy), "}") +
+               (fault.obscures_files   ? " obscures"
+                : fault.blocks_commits ? " blocks"
+                                       : ""));
   }
   return text.empty() ? "sound" : text;
 }

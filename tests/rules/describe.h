@@ -5,7 +5,8 @@
 //   [#N ]SEVERITY KIND[(COLUMN)]: SAFETY[(ROWS AT STAKE)][ {EDITS or REMEDY}][ [EFFECTS]][ jointly]
 //
 // #N counts the entries of a path or the manifests of a list, where there are several. A fault
-// under which nothing may be committed ends in " blocks".
+// under which nothing may be committed ends in " blocks", or in " obscures" if no file can be
+// judged either.
 
 #include <span>
 #include <string>

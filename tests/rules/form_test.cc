@@ -11,8 +11,6 @@ const Cases<ManifestScene> kCases(
         {"as the spec has it", [](auto&) {}, "sound"},
         {"no field ids", [](auto& m) { m.contents[0].has_all_field_ids = false; }, kRewritten},
         {"no .avro in its name", [](auto& m) { m.list[0].path = "manifest"; }, kRewritten},
-        {"data and deletes mixed", [](auto& m) { m.contents[0].mixes_content = true; },
-         "error delete-misfiled: manual"},
         {"data with tuples of no spec", [](auto& m) { m.contents[0].tuple_fits_a_spec = false; },
          "error partition-value-wrong: manual"},
         {"deletes with tuples of no spec",

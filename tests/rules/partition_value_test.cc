@@ -39,7 +39,7 @@ const Cases<EntryScene> kCases(
            e.Holds(kRegion, 8, 8);
            e.Source(kRegion).is_misnamed = true;
          },
-         kByHand},
+         "error partition-value-wrong(region): manual; warning field-ids-foreign(region): manual"},
         {"the right bucket", [](auto& e) { Only34(e, 3); }, "sound"},
         {"the wrong bucket", [](auto& e) { Only34(e, 1); },
          "error partition-value-wrong(id): safe {to bucket=3} [move attach]"},
@@ -48,7 +48,15 @@ const Cases<EntryScene> kCases(
            e.Holds(kTime, -5, -1);
            e.FiledUnder(kByDay, {0});
          },
-         "sound"},
+         "warning partition-rounded(time): manual"},
+        {"nulls filed under zero",
+         [](auto& e) {
+           e.Stored(kRegion).null_count = 10;
+           e.file.partition = {0};
+         },
+         "error partition-value-wrong(region): safe {to region=null} [move attach]"},
+        {"nulls filed under another value", [](auto& e) { e.Stored(kRegion).null_count = 10; },
+         kByHand},
         {"a day late after 1970",
          [](auto& e) {
            e.Holds(kTime, 1, 5);

@@ -41,6 +41,7 @@ ManifestContents ContentsOf(int files, bool deletes) {
 
 iceberg::TableMetadata MakeTable() {
   iceberg::TableMetadata table{.format_version = 2, .last_sequence_number = 100};
+  table.stated.has_schema_list = true;
   table.schemas.emplace_back().fields = {
       {kId, "id", {TypeId::kLong}},         {kName, "name", {TypeId::kString}},
       {kScore, "score", {TypeId::kDouble}}, {kRegion, "region", {TypeId::kInt}},
@@ -60,12 +61,13 @@ EntryScene::EntryScene() {
     schema->columns.push_back({.name = column.name, .field_id = column.id});
   contents = {.row_count = 10, .schema = schema, .row_groups = {{4, 250}, {500, 750}}};
   contents.columns.resize(schema->columns.size());
-  binding.identified = true;
+  binding.schema = schema;
+  binding.identified = binding.has_own_ids = true;
   binding.sources.resize(schema->columns.size());
   seen.sighting = findings::Sighting::kSeen;
   seen.info.size_bytes = 1000;
   seen.contents = &contents;
-  seen.binding = &binding;
+  seen.binding = seen.layout = &binding;
   Holds(kId, 1, 10).size_bytes = 100;
 
   file = {.path = "data", .format = "PARQUET", .record_count = 10, .size_bytes = 1000};
@@ -118,6 +120,7 @@ void EntryScene::NoStatistics() {
 
 void EntryScene::PositionDeletes() {
   file.content = Content::kPositionDeletes;
+  binding.for_position_deletes = true;
   NoStatistics();
   Holds(kDeletePathId, "data", "data");
   Holds(kDeletePositionId, 0, 9);
@@ -139,7 +142,7 @@ void EntryScene::Vector() {
   file.split_offsets = {};
   NoStatistics();
   seen.contents = nullptr;
-  seen.binding = nullptr;
+  seen.binding = seen.layout = nullptr;
   const int64_t positions[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
   seen.vector = {formats::VectorState::kSound, true, 4, 60, formats::DeletionVector::Of(positions)};
 }
@@ -361,16 +364,6 @@ std::string SnapshotScene::Judge() const {
   JudgeTotals(subject, faults);
   JudgeRowIds(subject, faults);
   return Describe(faults, true);
-}
-
-std::string TableScene::Judge() const {
-  TableFaults faults;
-  if (failure) {
-    JudgeLostMetadata("v3.json", *failure, search, faults);
-  } else {
-    JudgeCounters({table, "v3.json"}, faults);
-  }
-  return Describe(faults);
 }
 
 }  // namespace caulk::rules::test

@@ -164,10 +164,19 @@ struct SnapshotScene {
   std::vector<ManifestContents> contents;
 };
 
+/// A metadata file of format 2 with the snapshots 1, 2 and 3 on main, at the times 1 to 3 million.
+/// Its columns are a required long (1), a string (2) that it is partitioned by, and a struct (3)
+/// with a long (4). If the fixes are all safe, Judge also says whether they leave it sound.
 struct TableScene {
+  void Set(const char* pointer, const char* json) { edits.push_back({pointer, json}); }
+  void Remove(const char* pointer) { edits.push_back({pointer}); }
   std::string Judge() const;
 
-  iceberg::TableMetadata table = MakeTable();
+  std::vector<MetadataEdit> edits;
+  std::string location = "v3.metadata.json";
+  std::vector<Status> statistics;
+  std::optional<catalog::WrongHint> hint;
+  std::optional<std::string> elsewhere;
   std::optional<Error> failure;  ///< Of loading the metadata file.
   evidence::MetadataSearch search;
 };

@@ -80,6 +80,9 @@ void AddChildren(const AvroNode& node, int parent, bool repeated, FileSchema& sc
     const char* role = &field == fields.data() ? "key" : "value";
     const int index = static_cast<int>(types.size());
     schema.columns.push_back({pairs ? role : field.name, parent, field.id, kind, scale, repeated});
+    if (kind == StoredKind::kInteger)
+      schema.columns.back().width = type.type == AvroType::kLong ? 8 : 4;
+    if (kind == StoredKind::kBinary) schema.columns.back().width = static_cast<int>(type.size);
     types.push_back(field.type);
     if (kind <= StoredKind::kMap) AddChildren(type, index, repeated, schema, types);
   }

@@ -151,6 +151,8 @@ class TreeBuilder {
     column.field_id = type.field_id;
     column.kind = KindOf(type);
     if (column.kind == StoredKind::kDecimal) column.scale = static_cast<int>(type.scale);
+    if (column.kind == StoredKind::kDecimal) column.width = static_cast<int>(type.precision);
+    if (column.kind == StoredKind::kInteger) column.width = type.kind == kLong ? 8 : 4;
     if (column.kind == StoredKind::kTime) column.scale = 6;
     if (column.kind == StoredKind::kTimestamp) column.scale = type.refinement == "NANOS" ? 9 : 6;
     const bool local = type.kind == kLocalTimestamp;

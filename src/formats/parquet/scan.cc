@@ -8,6 +8,7 @@
 
 #include "formats/arrow_file.h"
 #include "formats/parquet/footer.h"
+#include "formats/parquet/nesting.h"
 #include "formats/scan_parts.h"
 
 namespace caulk::formats {
@@ -27,6 +28,8 @@ class ChunkScanner {
 
   int64_t row_count = 0;
   bool bad_value = false;
+  bool bad_nesting = false;
+  std::optional<NestingCheck> nesting;  ///< For a column inside a list or map.
   /// Read, but not yet delivered; only for a chosen column.
   std::vector<Scalar> pending;
   size_t delivered = 0;
@@ -45,13 +48,17 @@ class TypedScanner final : public ChunkScanner {
         tally_(scan.TallyOf(leaf.column)),
         chosen_(scan.BatchOf(leaf.column) != nullptr),
         present_level_(reader_->descr()->max_definition_level()),
-        repeats_(reader_->descr()->max_repetition_level() > 0) {}
+        repeats_(reader_->descr()->max_repetition_level() > 0) {
+    if (repeats_) nesting.emplace(*reader_->descr());
+  }
 
   int64_t Read(int64_t count) override {
     int64_t value_count = 0;
     const int64_t levels =
         reader_->ReadBatch(count, definitions_, repetitions_, values_, &value_count);
     row_count += repeats_ ? std::count(repetitions_, repetitions_ + levels, 0) : levels;
+    const auto size = static_cast<size_t>(levels);
+    bad_nesting |= repeats_ && !nesting->Add({repetitions_, size}, {definitions_, size});
     if (!leaf_.counted) return levels;
     tally_.AddNulls(levels - value_count);
     const auto add = [&](auto get) { Add(levels, value_count, get); };
@@ -190,11 +197,14 @@ class GroupScanner {
       return Corrupt("column '{:.80}' holds {} rows in a row group of {}", name, scanner.row_count,
                      group_.metadata()->num_rows());
     }
+    if (scanner.bad_nesting || (scanner.nesting && !scanner.nesting->AgreesWith(shapes_)))
+      return Corrupt("the levels of column '{:.80}' do not describe its lists", name);
     return Status::Ok();
   }
 
   parquet::RowGroupReader& group_;
   const std::vector<ParquetLeaf>& leaves_;
+  ListShapes shapes_;
   Scan& scan_;
 };
 

@@ -224,6 +224,8 @@ class TreeBuilder {
     const Annotation meaning = place.opaque ? Annotation() : Interpret(element, type);
     column.kind = meaning.kind;
     column.scale = static_cast<int>(meaning.scale);
+    column.width =
+        static_cast<int>(meaning.kind == StoredKind::kDecimal ? meaning.precision : width);
     // Iceberg has no type for UINT_64, and readers that take it as a long see other values.
     column.ambiguous = meaning.is_unsigned && type == ParquetType::kInt64;
     const bool counted = !place.repeated && meaning.kind != StoredKind::kOther;

@@ -29,7 +29,7 @@ const FindingInfo kBoundMalformed = {
     .code = "STA007",
     .name = "bound-malformed",
     .severity = Severity::kError,
-    .summary = "a bound cannot be decoded, or the lower is above the upper",
+    .summary = "a bound cannot be decoded, has the wrong width, or the lower is above the upper",
     .impact = "Planning throws, or filters miss rows.",
     .cause =
         "A string was cut within a character, decimals were merged in the wrong byte order, or "
@@ -113,9 +113,14 @@ struct BoundJudge {
     return std::max(gap, -gap) <= iceberg::PowerOfTen(column.type.scale - 3);
   }
 
+  /// No filter reaches a column that was dropped.
+  bool IsTooWide(const Bound& bound) const {
+    return iceberg::IsTooWide(column.type, *bound.bytes) && subject.table.IsCurrent(column.id);
+  }
+
   Standing StandingOf(const Bound& bound) const {
     if (bound.bytes == nullptr) return Standing::kSound;
-    if (!IsPresent(bound.value)) return Standing::kMalformed;
+    if (!IsPresent(bound.value) || IsTooWide(bound)) return Standing::kMalformed;
     if (IsNan(bound.value)) return Wide();
     if (proven == nullptr || column.type.id == TypeId::kUuid) return Standing::kSound;
     const formats::Extreme& extreme = ExtremeOf(*proven, bound.side);
@@ -161,6 +166,9 @@ struct BoundJudge {
   std::string Explain(const Bound& bound, const std::optional<std::string>& actual) const {
     const std::string start = fmt::format("the {} bound {}", bound.name(), Show(bound));
     if (!IsPresent(bound.value)) return start + " does not decode as the column's type";
+    if (IsTooWide(bound))
+      return fmt::format("{} has {} bytes, too many for {}", start, bound.bytes->size(),
+                         ToString(column.type));
     if (bound.standing == Standing::kMalformed)
       return start + (bound.side == Side::kLower ? " is the larger" : " is the smaller");
     if (IsNan(bound.value)) return start + " is not allowed";
@@ -262,7 +270,7 @@ bool IsPlainlyExact(TypeId type, const std::string_view* bytes, const Scalar& ou
 }
 
 void JudgeColumn(const EntrySubject& subject, const Column& column, const ColumnFacts& facts,
-                 Faults& faults) {
+                 Faults& faults, Remarks& remarks) {
   if (facts.proven != nullptr &&
       IsPlainlyExact(column.type.id, facts.lower, facts.proven->min.outer) &&
       IsPlainlyExact(column.type.id, facts.upper, facts.proven->max.outer)) {
@@ -289,7 +297,17 @@ void JudgeColumn(const EntrySubject& subject, const Column& column, const Column
     if (!explained) lower.standing = upper.standing = Standing::kMalformed;
   }
   const Standing worst = std::max(lower.standing, upper.standing);
-  if (worst != Standing::kSound) judge.Report(bounds, worst, faults);
+  if (worst != Standing::kSound) return judge.Report(bounds, worst, faults);
+  if (subject.seen.layout == nullptr || subject.seen.from_rows || column.type.id == TypeId::kUuid)
+    return;
+  // An Avro file has no footer at all.
+  const auto is_unvouched = [&](const Bound& bound) {
+    return bound.bytes != nullptr &&
+           (facts.proven
+                ? !IsPresent(ExtremeOf(*facts.proven, bound.side).outer) && !judge.HoldsNoValue()
+                : subject.seen.binding == nullptr);
+  };
+  remarks.has_unvouched_bound |= is_unvouched(lower) || is_unvouched(upper);
 }
 
 }  // namespace
@@ -316,7 +334,7 @@ std::optional<std::string> NewBound(const Column& column, const ColumnEvidence* 
   return std::string(iceberg::TruncateLower(type, *whole, column.mode.truncate_length));
 }
 
-void JudgeBounds(const EntrySubject& subject, Faults& faults) {
+void JudgeBounds(const EntrySubject& subject, Faults& faults, Remarks& remarks) {
   const evidence::Binding* binding = subject.seen.binding;
   for (size_t i = 0; i < subject.columns.size(); ++i) {
     const Column& column = subject.table.columns()[i];
@@ -339,7 +357,7 @@ void JudgeBounds(const EntrySubject& subject, Faults& faults) {
                   .column = column},
                  Fix::None());
     }
-    JudgeColumn(subject, column, facts, faults);
+    JudgeColumn(subject, column, facts, faults, remarks);
   }
 }
 

@@ -178,14 +178,6 @@ void JudgeSize(const EntrySubject& subject, const Column& column, int64_t record
 }  // namespace
 
 void JudgeColumnCounts(const EntrySubject& subject, Faults& faults) {
-  const evidence::Binding* binding = subject.seen.binding;
-  if (binding != nullptr && !binding->identified && !subject.columns.empty() &&
-      !subject.file.value_counts.items.empty()) {
-    faults.Add({kStatisticUndecided,
-                "the file has no field ids and no name mapping gives it any, so its columns were "
-                "not compared"},
-               Fix::None());
-  }
   for (size_t i = 0; i < subject.columns.size(); ++i) {
     const Column& column = subject.table.columns()[i];
     const ColumnFacts& facts = subject.columns[i];

@@ -2,7 +2,8 @@
 
 namespace caulk::rules {
 
-void JudgeEntry(const EntrySubject& subject, Faults& faults) {
+Remarks JudgeEntry(const EntrySubject& subject, Faults& faults) {
+  Remarks remarks;
   JudgeDeleteEntry(subject, faults);
   JudgePresence(subject, faults);
   if (!subject.seen.failure) {
@@ -10,13 +11,16 @@ void JudgeEntry(const EntrySubject& subject, Faults& faults) {
     JudgeFileShape(subject, faults);
     JudgeVector(subject, faults);
     JudgeColumnCounts(subject, faults);
-    JudgeBounds(subject, faults);
+    JudgeBounds(subject, faults, remarks);
     JudgeAbsentStatistics(subject, faults);
-    JudgePartitionValue(subject, faults);
+    JudgePartitionValue(subject, faults, remarks);
     JudgeDeleteRows(subject, faults);
+    JudgeFileSchema(subject, faults);
     JudgeOverwritten(subject, faults);
   }
   JudgeSpec(subject, faults);
+  JudgeListing(subject, faults);
+  return remarks;
 }
 
 Fix CorrectColumn(const EntrySubject& subject, const iceberg::Column& column, findings::Edits edits,

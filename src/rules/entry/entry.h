@@ -32,8 +32,14 @@ struct EntrySubject {
   bool backfill = false;
 };
 
+/// What is no fault of the entry, and bears on the report or on other entries.
+struct Remarks {
+  bool has_unvouched_bound = false;  ///< Its footer can neither confirm nor refute a bound.
+  bool has_blank_identity = false;   ///< Its writer left a column null for the partition to fill.
+};
+
 /// Runs the rules below, in their order.
-void JudgeEntry(const EntrySubject& subject, Faults& faults);
+Remarks JudgeEntry(const EntrySubject& subject, Faults& faults);
 
 void JudgeDeleteEntry(const EntrySubject& subject, Faults& faults);
 void JudgePresence(const EntrySubject& subject, Faults& faults);
@@ -41,12 +47,14 @@ void JudgeFooter(const EntrySubject& subject, Faults& faults);
 void JudgeFileShape(const EntrySubject& subject, Faults& faults);
 void JudgeVector(const EntrySubject& subject, Faults& faults);
 void JudgeColumnCounts(const EntrySubject& subject, Faults& faults);
-void JudgeBounds(const EntrySubject& subject, Faults& faults);
+void JudgeBounds(const EntrySubject& subject, Faults& faults, Remarks& remarks);
+void JudgeFileSchema(const EntrySubject& subject, Faults& faults);
 void JudgeAbsentStatistics(const EntrySubject& subject, Faults& faults);
-void JudgePartitionValue(const EntrySubject& subject, Faults& faults);
+void JudgePartitionValue(const EntrySubject& subject, Faults& faults, Remarks& remarks);
 void JudgeDeleteRows(const EntrySubject& subject, Faults& faults);
 void JudgeOverwritten(const EntrySubject& subject, Faults& faults);
 void JudgeSpec(const EntrySubject& subject, Faults& faults);
+void JudgeListing(const EntrySubject& subject, Faults& faults);
 
 // What several of them share.
 

@@ -17,11 +17,22 @@ const FindingInfo kPartitionValueWrong = {
     .summary = "a file holds rows of another partition than its entry's",
     .impact = "Filters on the partition's source column miss rows.",
     .cause =
-        "A writer computed a transform wrongly, such as month as the month of the year, or an "
+        "A writer computed a transform wrongly, such as month as the month of the year or null as "
+        "zero, or an "
         "import took the value from a folder's name.",
     .remedy =
         "If the whole file belongs to one partition, move it there with its deletes. Otherwise "
         "rewrite the file with an engine."};
+
+const FindingInfo kPartitionRounded = {
+    .kind = FindingKind::kPartitionRounded,
+    .code = "DAT008",
+    .name = "partition-rounded",
+    .severity = Severity::kWarning,
+    .summary = "rows from before 1970 are filed under the next year, month, day or hour",
+    .impact = "Java allows for it. Other engines can miss those rows under a filter.",
+    .cause = "The writer rounded towards zero, as Iceberg Java did before 0.11.",
+    .remedy = "Rewrite the file with an engine."};
 
 namespace {
 
@@ -72,12 +83,23 @@ std::optional<Scalar> FindStray(const Transform& transform, const Rows& rows,
   return std::nullopt;
 }
 
+/// What writers that have no null for a partition put in its place.
+bool MayStandForNull(const Scalar& value) {
+  const auto* text = std::get_if<std::string_view>(&value);
+  if (text == nullptr) return value == Scalar(Int128{0}) || value == Scalar(0.0);
+  return text->empty() || *text == "null" || *text == "NULL" ||
+         *text == "__HIVE_DEFAULT_PARTITION__";
+}
+
 /// The partition that every row is in, if that is proven.
-std::optional<Scalar> FindCommon(const Transform& transform, const Rows& rows) {
+std::optional<Scalar> FindCommon(const Transform& transform, const Rows& rows,
+                                 const Scalar& recorded) {
   const ColumnEvidence& column = rows.column;
   if (column.null_count && column.null_count == rows.count) {
     // Some writers leave an identity column null, since readers take it from the partition.
-    return transform.kind() == Transform::Kind::kIdentity ? std::nullopt : std::optional(Scalar());
+    const bool may_be_blank =
+        transform.kind() == Transform::Kind::kIdentity && !MayStandForNull(recorded);
+    return may_be_blank ? std::nullopt : std::optional(Scalar());
   }
   if (column.null_count != 0 || (transform.source_type().is_floating() && column.nan_count != 0))
     return std::nullopt;
@@ -109,7 +131,7 @@ FieldVerdict JudgeField(const EntrySubject& subject, const iceberg::BoundPartiti
       (IsPresent(proven->min.inner) || IsPresent(proven->max.inner) || proven->null_count > 0)) {
     const Rows rows{*proven, subject.seen.contents->row_count};
     const std::optional<Scalar> stray = FindStray(transform, rows, recorded);
-    return {stray, stray ? FindCommon(transform, rows) : std::nullopt};
+    return {stray, stray ? FindCommon(transform, rows, recorded) : std::nullopt};
   }
   // Readers take a column that the file lacks from the partition, so the two cannot disagree.
   if (subject.seen.binding != nullptr && subject.seen.binding->identified &&
@@ -127,6 +149,21 @@ Fix Move(const EntrySubject& subject, const iceberg::BoundPartitionField& culpri
                    Effect::kMove | Effect::kAttach);
 }
 
+void JudgeRounding(const EntrySubject& subject, size_t index, Faults& faults) {
+  const iceberg::BoundPartitionField& field = subject.spec->fields[index];
+  const Scalar& recorded = subject.file.partition[index];
+  const ColumnEvidence* proven = subject.columns[field.column].proven;
+  if (proven == nullptr || !Less(recorded, Int128{1}) || !IsPresent(proven->min.inner)) return;
+  const std::optional<Scalar> result = field.bound.Apply(proven->min.inner);
+  if (!result || !IsOldRounding(field.bound, *result, recorded)) return;
+  const std::string filed = field.bound.Format(recorded);
+  const std::string actual = field.bound.Format(*result);
+  faults.Add({kPartitionRounded,
+              fmt::format("filed under {}={}, but it holds rows of {}", field.name, filed, actual),
+              filed, actual, subject.table.columns()[field.column]},
+             Fix::Manual(""));
+}
+
 const char* Advice(const evidence::EntryEvidence& seen) {
   if (seen.from_rows)
     return "its rows have no one partition to move to: rewrite the file with an engine";
@@ -136,7 +173,7 @@ const char* Advice(const evidence::EntryEvidence& seen) {
 
 }  // namespace
 
-void JudgePartitionValue(const EntrySubject& subject, Faults& faults) {
+void JudgePartitionValue(const EntrySubject& subject, Faults& faults, Remarks& remarks) {
   const iceberg::ContentFile& file = subject.file;
   if (file.content != iceberg::Content::kData || subject.spec == nullptr ||
       !subject.tuple_is_comparable || subject.columns.empty()) {
@@ -152,7 +189,13 @@ void JudgePartitionValue(const EntrySubject& subject, Faults& faults) {
     if (field.column < 0 || field.bound.kind() == Transform::Kind::kVoid) continue;
     const FieldVerdict verdict = JudgeField(subject, field, subject.columns[field.column],
                                             rows.empty() ? nullptr : &rows[i], file.partition[i]);
-    if (!verdict.stray) continue;
+    if (!verdict.stray) {
+      if (field.bound.IsTemporal()) JudgeRounding(subject, i, faults);
+      continue;
+    }
+    const ColumnEvidence* proven = subject.columns[field.column].proven;
+    remarks.has_blank_identity |= !verdict.common && proven != nullptr &&
+                                  proven->null_count == subject.seen.contents->row_count;
     if (culprit == nullptr) corrected = file.partition;
     corrected[i] = verdict.common.value_or(*verdict.stray);
     if (culprit == nullptr || (worst.common && !verdict.common)) {

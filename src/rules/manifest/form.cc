@@ -29,10 +29,6 @@ void JudgeManifestForm(const ManifestSubject& subject, TableFaults& faults) {
         TableFix::Manual("readers take the fields that are missing for null: add its files again "
                          "with an engine"));
   }
-  if (contents.mixes_content) {
-    add({kDeleteMisfiled, "it is listed as data and holds deletes, or the other way round"},
-        TableFix::Manual(""));
-  }
   if (!contents.has_all_field_ids || !manifest.path.ends_with(".avro")) {
     add({kManifestNonconforming, contents.has_all_field_ids ? "its name does not end in .avro"
                                                             : "its Avro schema lacks field ids"},

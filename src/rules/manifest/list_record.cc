@@ -36,7 +36,9 @@ const FindingInfo kPartitionSummaryWrong = {
     .severity = Severity::kError,
     .summary = "a manifest's partition summary leaves out some of its partitions",
     .impact = "Filters skip the whole manifest, and miss rows.",
-    .cause = "A writer left the bounds null, or cut a string bound without rounding it up.",
+    .cause =
+        "A writer left the bounds null, gave them the wrong width, or cut a string bound without "
+        "rounding it up.",
     .remedy = "List the true summary."};
 
 namespace {
@@ -91,7 +93,7 @@ void JudgeCounts(const ManifestSubject& subject, TableFaults& faults) {
          .message = fmt::format("listed as {}, but it has {}", show(listed), show(actual)),
          .recorded = show(listed),
          .actual = show(actual),
-         .severity = is_live ? Severity::kError : Severity::kNote},
+         .severity = is_live || listed.files < 0 ? Severity::kError : Severity::kNote},
         faults);
   }
 }
@@ -104,6 +106,8 @@ void JudgeSummaries(const ManifestSubject& subject, TableFaults& faults) {
   const iceberg::BoundPartitionField& field = spec.fields[*index];
   const auto show = [&](const iceberg::FieldSummary& s) {
     const auto bound = [&](const std::optional<std::string>& bytes) {
+      if (bytes && iceberg::IsTooWide(field.bound.ResultType(), *bytes))
+        return "0x" + ToHex(*bytes);
       return field.bound.Format(bytes ? iceberg::DecodeValue(field.bound.ResultType(), *bytes)
                                       : Scalar());
     };

@@ -8,6 +8,8 @@ void JudgeManifest(const ManifestSubject& subject, TableFaults& faults) {
   JudgeListRecord(subject, faults);
   JudgeSequenceNumbers(subject, faults);
   JudgeManifestForm(subject, faults);
+  JudgeManifestHeader(subject, faults);
+  JudgeTupleTypes(subject, faults);
 }
 
 }  // namespace caulk::rules

@@ -53,5 +53,7 @@ void JudgeLostManifest(const ManifestSubject& subject, TableFaults& faults);
 void JudgeListRecord(const ManifestSubject& subject, TableFaults& faults);
 void JudgeSequenceNumbers(const ManifestSubject& subject, TableFaults& faults);
 void JudgeManifestForm(const ManifestSubject& subject, TableFaults& faults);
+void JudgeManifestHeader(const ManifestSubject& subject, TableFaults& faults);
+void JudgeTupleTypes(const ManifestSubject& subject, TableFaults& faults);
 
 }  // namespace caulk::rules

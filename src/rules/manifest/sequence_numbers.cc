@@ -16,7 +16,8 @@ const FindingInfo kSequenceNumberWrong = {
     .impact = "Java refuses the table, or deletes reach the wrong files or are dropped too early.",
     .cause = "A writer's bug, or metadata that was edited by hand.",
     .remedy =
-        "A manifest's minimum is corrected. Any other number decides which deletes apply, so it is "
+        "A manifest's minimum is corrected, and last-sequence-number is raised. Any other number "
+        "decides which deletes apply, so it is "
         "left to you: go back to a metadata file or snapshot from before the fault."};
 
 void JudgeSequenceNumbers(const ManifestSubject& subject, TableFaults& faults) {

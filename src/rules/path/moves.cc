@@ -14,11 +14,13 @@ const FindingInfo kDeleteMisfiled = {
     .code = "DEL003",
     .name = "delete-misfiled",
     .severity = Severity::kError,
-    .summary = "a delete file is filed under another spec or partition than its data",
+    .summary =
+        "a delete file is filed apart from its data, or an entry is in the wrong kind of manifest",
     .impact = "The deletes do not apply, so deleted rows show; or scans fail.",
     .cause =
-        "After the partition spec changed, a writer filed deletes of old data under the new spec.",
-    .remedy = "File it with its data."};
+        "After the partition spec changed, a writer filed deletes of old data under the new spec; "
+        "or it added a delete file as data.",
+    .remedy = "File it with its data, in a manifest of its kind."};
 
 namespace {
 
@@ -46,6 +48,27 @@ bool MeetsBroadDeletes(const PathGroup& group, const Copy& data) {
       });
 }
 
+/// Whether the move is to a null in place of a value that readers take for a column, and the
+/// table's writers may have meant that value.
+bool MayEraseAValue(const PathGroup& group, const Copy& data) {
+  if (!group.has_blank_identity && group.SeesAll()) return false;
+  iceberg::ContentFile from;
+  iceberg::ContentFile to;
+  const findings::Edit origin{.field = EntryField::kPartition, .after = data.partition};
+  const findings::Edit destination{.field = EntryField::kPartition, .after = data.destination};
+  const iceberg::BoundSpec* spec = SetField(from, origin) && SetField(to, destination)
+                                       ? group.table.FindSpec(to.spec_id)
+                                       : nullptr;
+  for (size_t i = 0; spec != nullptr && i < std::min(from.partition.size(), to.partition.size());
+       ++i) {
+    if (spec->fields[i].bound.kind() == iceberg::Transform::Kind::kIdentity &&
+        IsPresent(from.partition[i]) && !IsPresent(to.partition[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /// The fix of a data file that moves, or of a delete that follows it.
 Fix Move(const PathGroup& group, const std::string& destination, bool meets_deletes, int64_t rows) {
   if (!group.SeesAll()) return Fix::Manual(kNeedsAll);
@@ -66,6 +89,7 @@ void JudgeDelete(const PathGroup& group, Faults& faults) {
                  group.targets.size() + group.by_rows.unreached == group.by_rows.names;
   for (const DistantTarget& target : group.targets) {
     movable &= target.is_proven_alone && home(target.data) == destination;
+    movable &= !target.data.destination || !MayEraseAValue(group, target.data);
     follows |= target.data.destination.has_value();
     meets_deletes |= target.data.destination && MeetsBroadDeletes(group, target.data);
   }
@@ -101,7 +125,13 @@ void JudgeMoves(const PathGroup& group, Faults& faults) {
   }
   const Copy& own = group.own();
   const Fault* move = faults.Find(FindingKind::kPartitionValueWrong);
-  if (move == nullptr || !own.destination || !group.table_has_deletes) return;
+  if (move == nullptr || !own.destination) return;
+  if (MayEraseAValue(group, own)) {
+    return faults.Restate(
+        *move, Fix::Manual("its column is null, but other files may leave that "
+                           "column for the partition to fill, so the value may be meant"));
+  }
+  if (!group.table_has_deletes) return;
   faults.Restate(*move,
                  Move(group, *own.destination, MeetsBroadDeletes(group, own), group.true_rows));
 }

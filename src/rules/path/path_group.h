@@ -80,6 +80,7 @@ struct PathGroup {
 
   bool table_has_deletes = false;
   bool summary_counts_true_rows = false;  ///< `total-records` is that of the files themselves.
+  bool has_blank_identity = false;  ///< Some file leaves a column null for its partition to fill.
   bool is_partial = false;   ///< Some entries are unknown, so the absence of one proves nothing.
   bool is_filtered = false;  ///< Some entries will get no fix.
 

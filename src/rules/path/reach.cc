@@ -76,6 +76,14 @@ void JudgeReach(const PathGroup& group, Faults& faults) {
                    Fix::Manual("true bounds would have readers open it for every file of its "
                                "partition, and it deletes nothing: --fix-warnings drops it"));
   }
+  if (file.content == Content::kEqualityDeletes &&
+      !std::ranges::all_of(file.partition, IsPresent)) {
+    return faults.Add(
+        {kDeleteDangling, "its partition has a null, and no older data file is in it"},
+        Fix::Unsafe({findings::DropEntry(file)}, Effect::kDrop | Effect::kRescope, 0,
+                    "a writer that was not told the partition may have meant it for "
+                    "rows that still show: delete those first"));
+  }
   // Dropping it is right whatever else is wrong with it, and nothing then needs merging or moving.
   faults.Add({kDeleteDangling, file.content == Content::kEqualityDeletes
                                    ? "no older data file is left in its partition"

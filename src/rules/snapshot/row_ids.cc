@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "rules/snapshot/snapshot.h"
+#include "rules/table/table.h"
 
 namespace caulk::rules {
 
@@ -51,7 +52,8 @@ int64_t JudgeRowIds(const SnapshotSubject& subject, TableFaults& faults) {
     recorded_end = std::max(recorded_end, std::min(range.recorded_end, range.end));
   }
   const int64_t end = std::max<int64_t>(taken_end, 0);
-  if (const int64_t next = subject.table.next_row_id.value_or(0); recorded_end > next) {
+  if (const int64_t next = subject.table.next_row_id.value_or(0);
+      recorded_end > std::max(next, RowIdsGivenOut(subject.table))) {
     faults.push_back(TableFault::Make(
         PlaceOf(subject.snapshot),
         {kRowIdOverlap,

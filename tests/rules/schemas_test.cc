@@ -1,0 +1,51 @@
+#include "rules/cases.h"
+
+namespace caulk::rules::test {
+namespace {
+
+const Cases<TableScene> kCases(
+    "Schemas",
+    {
+        {"a field id twice", [](auto& t) { t.Set("/schemas/0/fields/0/id", "4"); },
+         "error id-repeated: manual obscures"},
+        {"a name twice", [](auto& t) { t.Set("/schemas/0/fields/0/name", R"("point.x")"); },
+         "error schema-invalid: manual blocks"},
+        {"a required identifier", [](auto& t) { t.Set("/schemas/0/identifier-field-ids", "[1]"); },
+         "sound"},
+        {"one in an optional struct",
+         [](auto& t) { t.Set("/schemas/0/identifier-field-ids", "[4]"); },
+         "error schema-invalid: manual blocks"},
+        {"no current one of one", [](auto& t) { t.Remove("/current-schema-id"); },
+         "error schema-invalid: safe {/current-schema-id=0} blocks"},
+        {"no current one of two",
+         [](auto& t) {
+           t.Remove("/current-schema-id");
+           t.Set(
+               "/schemas/-",
+               R"({"type": "struct", "schema-id": 1, "fields": [{"id": 2, "name": "zone", "type": "string", "required": false}]})");
+         },
+         "error schema-invalid: manual obscures"},
+        {"a snapshot's is lost", [](auto& t) { t.Set("/snapshots/1/schema-id", "7"); },
+         "error schema-invalid: safe {-/snapshots/1/schema-id}"},
+        {"an id comes back under its name",
+         [](auto& t) {
+           t.Set("/schemas/-", R"({"type": "struct", "schema-id": 1, "fields": []})");
+           t.Set(
+               "/schemas/-",
+               R"({"type": "struct", "schema-id": 2, "fields": [{"id": 2, "name": "zone", "type": "string", "required": false}]})");
+           t.Set("/current-schema-id", "2");
+         },
+         "sound"},
+        {"an id comes back under another",
+         [](auto& t) {
+           t.Set("/schemas/-", R"({"type": "struct", "schema-id": 1, "fields": []})");
+           t.Set(
+               "/schemas/-",
+               R"({"type": "struct", "schema-id": 2, "fields": [{"id": 2, "name": "city", "type": "string", "required": false}]})");
+           t.Set("/current-schema-id", "2");
+         },
+         "warning field-id-reused(city): manual"},
+    });
+
+}  // namespace
+}  // namespace caulk::rules::test
