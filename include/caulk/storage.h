@@ -44,6 +44,21 @@ struct ListedFile {
   FileInfo info;
 };
 
+/// An earlier state of a file, which its store still keeps.
+struct OldVersion {
+  std::string path;  ///< Names this state to ReadTails, ReadRange and Copy. It holds no secret.
+  FileInfo info;
+  std::string description;  ///< Such as "version abc".
+  bool is_readable = true;  ///< False if soft-deleted: only Copy onto the file's path takes it.
+};
+
+/// `path` is valid only during the callback that receives it.
+struct WalkedFile {
+  std::string_view path;  ///< Whole, and spelled as the walked folder was.
+  int64_t size_bytes = 0;
+  int64_t modified_ms = 0;  ///< Since 1970.
+};
+
 struct Traffic {
   int64_t requests = 0;
   int64_t bytes_read = 0;
@@ -71,6 +86,8 @@ class FileWriter {
 class Storage {
  public:
   using TailCallback = std::function<void(size_t index, const Result<FileTail>& tail)>;
+  using WalkVisitor = std::function<Status(const WalkedFile& file)>;
+  using WalkFilter = std::function<bool(std::string_view path)>;
 
   virtual ~Storage() = default;
 
@@ -100,6 +117,18 @@ class Storage {
   /// Those of List whose names start with `prefix`, at the cost of those alone if the store can.
   virtual Result<std::vector<ListedFile>> ListNamed(std::string_view folder,
                                                     std::string_view prefix);
+
+  /// The states of a file before its current one, newest first. A failed search is an error.
+  virtual Result<std::vector<OldVersion>> OldVersions(std::string_view path);
+
+  /// Copies a file or an old version, inside the store if both paths are in one. `to` appears whole
+  /// or not at all; after kCommitUnknown it may be there. kNotFound is about `from`.
+  virtual Status Copy(std::string_view from, std::string_view to, WriteMode mode);
+
+  /// Visits each file below a folder, in no order, on the calling thread, until `visit` fails.
+  /// Leaves out files and folders whose names start with '.', and files that `wanted` rejects.
+  virtual Status Walk(std::string_view folder, const WalkVisitor& visit,
+                      const WalkFilter& wanted = {});
 
   Result<FileInfo> Stat(std::string_view path);
 

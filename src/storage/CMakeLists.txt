@@ -1,4 +1,4 @@
-caulk_layer(storage caulk_base dep::openssl)
+caulk_layer(storage caulk_base dep::json dep::openssl)
 caulk_module(http FOR storage SOURCES curl/transport.cc LIBRARIES dep::curl)
 caulk_module(aws FOR storage SOURCES arrow/aws_chain.cc LIBRARIES dep::arrow_s3)
 caulk_module(cloud FOR storage

@@ -68,6 +68,7 @@ void SignAwsRequest(HttpRequest& request, const AwsKeys& keys, std::string_view 
                     std::string_view service, int64_t now_ms);
 
 std::string Base64(std::string_view bytes);
+std::string HmacSha256(std::string_view key, std::string_view text);
 std::string Md5(std::string_view bytes);
 
 }  // namespace caulk::storage

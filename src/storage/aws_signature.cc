@@ -26,14 +26,6 @@ std::string Digest(const EVP_MD* algorithm, std::string_view bytes) {
   return {out.begin(), out.begin() + size};
 }
 
-std::string Hmac(std::string_view key, std::string_view text) {
-  std::array<unsigned char, EVP_MAX_MD_SIZE> out;
-  unsigned int size = 0;
-  HMAC(EVP_sha256(), Bytes(key), static_cast<int>(key.size()), Bytes(text), text.size(), out.data(),
-       &size);
-  return {out.begin(), out.begin() + size};
-}
-
 std::string Timestamp(int64_t now_ms) {
   const time_t seconds = now_ms / 1000;
   tm parts;
@@ -74,7 +66,7 @@ const std::string& SigningKey(const std::string& secret, const std::string& scop
     key = "AWS4" + secret;
     for (size_t start = 0; start < scope.size();) {
       const size_t end = std::min(scope.find('/', start), scope.size());
-      key = Hmac(key, scope.substr(start, end - start));
+      key = HmacSha256(key, scope.substr(start, end - start));
       start = end + 1;
     }
   }
@@ -114,7 +106,7 @@ void SignAwsRequest(HttpRequest& request, const AwsKeys& keys, std::string_view 
   canonical += fmt::format("\n{}\n{}", names, payload);
 
   const std::string scope = fmt::format("{:.8}/{}/{}/aws4_request", time, region, service);
-  const std::string signature = Hmac(SigningKey(keys.secret_access_key, scope),
+  const std::string signature = HmacSha256(SigningKey(keys.secret_access_key, scope),
                                      fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope,
                                                  ToHex(Digest(EVP_sha256(), canonical))));
   headers["authorization"] =
@@ -127,6 +119,14 @@ std::string Base64(std::string_view bytes) {
   text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), Bytes(bytes),
                               static_cast<int>(bytes.size())));
   return text;
+}
+
+std::string HmacSha256(std::string_view key, std::string_view text) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> out;
+  unsigned int size = 0;
+  HMAC(EVP_sha256(), Bytes(key), static_cast<int>(key.size()), Bytes(text), text.size(), out.data(),
+       &size);
+  return {out.begin(), out.begin() + size};
 }
 
 std::string Md5(std::string_view bytes) { return Digest(EVP_md5(), bytes); }

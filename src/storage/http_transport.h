@@ -32,6 +32,8 @@ struct HttpRequest {
   /// Use a new connection. On a reused one that turns out dead, libcurl sends a request again
   /// without saying so.
   bool at_most_once = false;
+
+  bool is_slow = false;  ///< The server may work for minutes in silence, as on a copy.
 };
 
 struct HttpReply {

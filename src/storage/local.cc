@@ -203,6 +203,20 @@ class LocalStorage final : public Storage {
     return files;
   }
 
+  Status Copy(std::string_view from, std::string_view to, WriteMode mode) override {
+    CAULK_ASSIGN(const std::string name, SystemPath(from));
+    const Descriptor fd = OpenForReading(AT_FDCWD, name);
+    struct stat status;
+    if (!fd.valid() || fstat(fd.get(), &status) != 0) return ReadError(from);
+    if (!S_ISREG(status.st_mode)) return NotAFile(from);
+    return CopyLocalFile(fd.get(), from, to, mode);
+  }
+
+  Status Walk(std::string_view folder, const WalkVisitor& visit,
+              const WalkFilter& wanted) override {
+    return WalkLocalFolder(folder, visit, wanted);
+  }
+
  private:
   /// Reads some files from `first` on with many threads, and returns where it stopped.
   static size_t ReadMany(std::span<const FileRequest> requests, size_t first,

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/system.h"
@@ -46,6 +47,19 @@ class LocalWriter final : public FileWriter {
       }
     }
     return status_;
+  }
+
+  /// Appends the rest of an open file, inside the kernel as far as that will do it.
+  Status AppendFile(int from, std::string_view from_path) {
+    while (copy_file_range(from, nullptr, fd_.get(), nullptr, size_t{1} << 30, 0) > 0) {
+    }
+    std::string piece(size_t{256} << 10, '\0');
+    while (true) {
+      const ssize_t got = TEMP_FAILURE_RETRY(read(from, piece.data(), piece.size()));
+      if (got < 0) return SystemError(ErrorKind::kUnavailable, "read", from_path);
+      if (got == 0) return {};
+      CAULK_TRY(Append({piece.data(), static_cast<size_t>(got)}));
+    }
   }
 
   Status Finish() override {
@@ -95,9 +109,7 @@ class LocalWriter final : public FileWriter {
   Status status_;
 };
 
-}  // namespace
-
-Result<std::unique_ptr<FileWriter>> CreateLocalFile(std::string_view path, WriteMode mode) {
+Result<std::unique_ptr<LocalWriter>> StartWriter(std::string_view path, WriteMode mode) {
   CAULK_ASSIGN(std::string target, SystemPath(path));
   const std::string folder(Parent(target));
   std::string temporary = JoinPath(folder, ".caulk-" + RandomUuid() + ".tmp");
@@ -109,6 +121,26 @@ Result<std::unique_ptr<FileWriter>> CreateLocalFile(std::string_view path, Write
   if (!fd.valid()) return SystemError(ErrorKind::kUnavailable, "create", path);
   return std::make_unique<LocalWriter>(std::move(fd), std::move(temporary), std::move(target),
                                        mode);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<FileWriter>> CreateLocalFile(std::string_view path, WriteMode mode) {
+  CAULK_ASSIGN(auto writer, StartWriter(path, mode));
+  return writer;
+}
+
+Status CopyLocalFile(int from, std::string_view from_path, std::string_view to, WriteMode mode) {
+  const auto state = [&] {
+    struct stat status{};
+    fstat(from, &status);
+    return std::tuple(status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  };
+  const auto before = state();
+  CAULK_ASSIGN(const auto writer, StartWriter(to, mode));
+  CAULK_TRY(writer->AppendFile(from, from_path));
+  if (state() == before) return writer->Finish();
+  return Fail(ErrorKind::kUnavailable, "{} changed while it was copied", from_path);
 }
 
 }  // namespace caulk::storage

@@ -41,4 +41,10 @@ Result<std::string> SystemPath(std::string_view path);
 
 Result<std::unique_ptr<FileWriter>> CreateLocalFile(std::string_view path, WriteMode mode);
 
+/// Copies the regular file that is open as `from`, whose path is for messages.
+Status CopyLocalFile(int from, std::string_view from_path, std::string_view to, WriteMode mode);
+
+Status WalkLocalFolder(std::string_view folder, const Storage::WalkVisitor& visit,
+                       const Storage::WalkFilter& wanted);
+
 }  // namespace caulk::storage

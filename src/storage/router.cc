@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
 #include "base/module.h"
 #include "base/text.h"
+#include "storage/blob_api.h"
 #include "storage/cloud.h"
 #include "storage/path.h"
 #include "storage/s3_client.h"
@@ -47,10 +49,61 @@ class MappedStorage final : public Storage {
   Result<std::optional<std::string>> RestoreCommand(std::string_view path) override {
     return inner_->RestoreCommand(Map(path));
   }
+  Result<std::vector<OldVersion>> OldVersions(std::string_view path) override {
+    CAULK_ASSIGN(std::vector<OldVersion> versions, inner_->OldVersions(Map(path)));
+    for (OldVersion& version : versions) {
+      version.path = std::string(path) + version.path.substr(WithoutVersion(version.path).size());
+    }
+    return versions;
+  }
+  Status Copy(std::string_view from, std::string_view to, WriteMode mode) override {
+    return inner_->Copy(Map(from), Map(to), mode);
+  }
+  Status Walk(std::string_view folder, const WalkVisitor& visit,
+              const WalkFilter& wanted) override {
+    // Parts of the folder may have been mapped to other places.
+    const std::string top = CanonicalPath(folder);
+    std::set<std::string> parts;
+    for (const PrefixMapping& mapping : mappings_) {
+      const std::string recorded = CanonicalPath(mapping.recorded);
+      const std::string_view below = WithoutFinalSlash(AfterPrefix(recorded, top).value_or(""));
+      if (below.size() < 2 || below.find("/.") != std::string_view::npos) continue;
+      parts.insert(JoinPath(folder, below.substr(below.starts_with('/') ? 1 : 0)));
+    }
+    CAULK_TRY(WalkPart(folder, parts, visit, wanted));
+    for (const std::string& part : parts) CAULK_TRY(WalkPart(part, parts, visit, wanted));
+    return {};
+  }
   Traffic traffic() const override { return inner_->traffic(); }
 
  private:
-  std::string Map(std::string_view path) const { return ActualPath(path, mappings_); }
+  std::string Map(std::string_view path) const {
+    const std::string_view file = WithoutVersion(path);
+    return ActualPath(file, mappings_).append(path.substr(file.size()));
+  }
+
+  Status WalkPart(std::string_view folder, const std::set<std::string>& parts,
+                  const WalkVisitor& visit, const WalkFilter& wanted) {
+    const std::string actual = Map(folder);
+    const size_t actual_bytes = JoinPath(actual, "x").size() - 1;
+    std::string path = JoinPath(folder, "x");
+    const size_t folder_bytes = path.size() - 1;
+    const auto respell = [&](std::string_view found) -> std::string_view {
+      return path.replace(folder_bytes, std::string::npos, found.substr(actual_bytes));
+    };
+    return inner_->Walk(
+        actual,
+        [&](const WalkedFile& file) {
+          return visit({respell(file.path), file.size_bytes, file.modified_ms});
+        },
+        [&](std::string_view found) {
+          respell(found);
+          const auto is_elsewhere = [&](const std::string& part) {
+            return part.size() > folder.size() && AfterPrefix(path, part);
+          };
+          return std::ranges::none_of(parts, is_elsewhere) && (!wanted || wanted(path));
+        });
+  }
 
   std::shared_ptr<Storage> inner_;
   std::vector<PrefixMapping> mappings_;
@@ -99,6 +152,11 @@ Properties Granted(Properties properties, const Grant* grant) {
   return properties;
 }
 
+Status RefuseOldVersion(std::string_view path) {
+  if (WithoutVersion(path) == path) return {};
+  return Fail(ErrorKind::kUsage, "{} is an old version, which caulk never changes", path);
+}
+
 class Router final : public Storage {
  public:
   Router(const StorageOptions& options, Vendor vendor)
@@ -134,9 +192,11 @@ class Router final : public Storage {
                      [&](Storage& store) { return store.ReadRange(path, offset, length, out); });
   }
   Result<std::unique_ptr<FileWriter>> Create(std::string_view path, WriteMode mode) override {
+    CAULK_TRY(RefuseOldVersion(path));
     return WithStore(path, [&](Storage& store) { return store.Create(path, mode); });
   }
   Status Delete(std::string_view path) override {
+    CAULK_TRY(RefuseOldVersion(path));
     return WithStore(path, [&](Storage& store) { return store.Delete(path); });
   }
   Result<std::vector<ListedFile>> List(std::string_view folder) override {
@@ -149,6 +209,40 @@ class Router final : public Storage {
   Result<std::optional<std::string>> RestoreCommand(std::string_view path) override {
     return WithStore(path, [&](Storage& store) { return store.RestoreCommand(path); });
   }
+  Result<std::vector<OldVersion>> OldVersions(std::string_view path) override {
+    return WithStore(path, [&](Storage& store) { return store.OldVersions(WithoutVersion(path)); });
+  }
+
+  Status Copy(std::string_view from, std::string_view to, WriteMode mode) override {
+    CAULK_TRY(RefuseOldVersion(to));
+    if (InOneStore(from, to)) {
+      return WithStore(to, [&](Storage& store) { return store.Copy(from, to, mode); });
+    }
+    if (mode == WriteMode::kExclusive && Stat(to).ok()) return AlreadyThere(to);  // Spares the bytes.
+    return Storage::Copy(from, to, mode);
+  }
+
+  Status Walk(std::string_view folder, const WalkVisitor& visit,
+              const WalkFilter& wanted) override {
+    if (RemoteScheme(folder).empty()) return local_->Walk(folder, visit, wanted);
+    // A second try, with renewed credentials, goes on after the last file that the first one saw.
+    std::string last;
+    Status visited;
+    return WithStore(folder, [&](Storage& store) -> Status {
+      CAULK_TRY(visited);
+      bool is_behind = !last.empty();
+      CAULK_TRY(store.Walk(
+          folder, [&](const WalkedFile& file) { return visited = visit(file); },
+          [&](std::string_view path) {
+            if (std::exchange(is_behind, is_behind && path != last)) return false;
+            last = path;
+            return !wanted || wanted(path);
+          }));
+      if (!is_behind) return {};
+      return Fail(ErrorKind::kUnavailable, "{} changed while it was listed", folder);
+    });
+  }
+
   Traffic traffic() const override { return gate_->traffic(); }
 
  private:
@@ -156,6 +250,21 @@ class Router final : public Storage {
 
   Grants CurrentGrants(bool after_failure) const {
     return vendor_ ? vendor_(after_failure) : nullptr;
+  }
+
+  /// Whether one request, with one set of credentials, can name both.
+  bool InOneStore(std::string_view a, std::string_view b) const {
+    const StoreKind kind = KindOf(a);
+    if (kind != KindOf(b)) return false;
+    if (kind == StoreKind::kLocal) return true;
+    if (kind == StoreKind::kAzure && AzureHost(a) != AzureHost(b)) return false;
+    const Grants grants = CurrentGrants(false);
+    return !grants || GrantedFor(a, {}, *grants) == GrantedFor(b, {}, *grants);
+  }
+
+  static std::string_view AzureHost(std::string_view path) {
+    const std::string_view authority = ObjectPath::Parse(path).bucket;
+    return authority.substr(std::min(authority.find('@'), authority.size()));
   }
 
   template <typename Action>
@@ -205,8 +314,17 @@ class Router final : public Storage {
                                         const Properties& properties) {
     if (kind != StoreKind::kS3) {
       CAULK_ASSIGN(const CloudApi* api, LoadModule<CloudApi>("cloud"));
-      return (kind == StoreKind::kGcs ? api->open_gcs : api->open_azure)(authority, properties,
-                                                                         gate_);
+      if (!blob_http_) {
+        blob_http_ = std::make_shared<HttpClient>(
+            HttpOptions{.ca_bundle = Variable({"SSL_CERT_FILE"})}, gate_);
+      }
+      if (kind == StoreKind::kGcs) {
+        CAULK_ASSIGN(auto arrow, api->open_gcs(authority, properties, gate_));
+        return MakeBlobStorage(std::move(arrow), OpenGcsApi(properties, blob_http_));
+      }
+      CAULK_ASSIGN(const AzureAccount account, ReadAzureAccount(authority, properties));
+      CAULK_ASSIGN(auto arrow, api->open_azure(account, gate_));
+      return MakeBlobStorage(std::move(arrow), OpenAzureApi(account, blob_http_));
     }
     if (!http_) {  // It outlives each set of credentials, and so keeps its connections.
       CAULK_ASSIGN(HttpOptions options, S3Client::ReadHttpOptions(properties));
@@ -226,6 +344,7 @@ class Router final : public Storage {
   std::map<std::tuple<StoreKind, const Grant*, std::string>, Result<std::shared_ptr<Storage>>>
       stores_;
   std::shared_ptr<HttpClient> http_;
+  std::shared_ptr<HttpClient> blob_http_;  ///< For GCS and Azure.
 };
 
 }  // namespace
@@ -246,7 +365,7 @@ Properties GrantedFor(std::string_view path, Properties properties,
 }
 
 bool MayWriteExclusively(std::string_view path) {
-  return KindOf(path) == StoreKind::kLocal || KindOf(path) == StoreKind::kS3;
+  return KindOf(path) != StoreKind::kUnknown;
 }
 
 }  // namespace storage

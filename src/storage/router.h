@@ -29,7 +29,8 @@ std::shared_ptr<Storage> OpenVendedStorage(const StorageOptions& options, Vendor
 Properties GrantedFor(std::string_view path, Properties properties,
                       const std::vector<Grant>& grants);
 
-/// Whether WriteMode::kExclusive can work for paths like this one.
+/// Whether WriteMode::kExclusive can work for paths like this one. A store or a kind of credential
+/// may still refuse it.
 bool MayWriteExclusively(std::string_view path);
 
 /// A view of `inner` in which recorded paths lead to where the files are now.

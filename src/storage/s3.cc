@@ -103,6 +103,21 @@ class S3Storage final : public Storage {
     return S3RestoreCommand(*client_, url);
   }
 
+  Result<std::vector<OldVersion>> OldVersions(std::string_view url) override {
+    return ListS3Versions(*client_, url);
+  }
+
+  Status Copy(std::string_view from, std::string_view to, WriteMode mode) override {
+    CAULK_ASSIGN(const FileInfo info, Stat(from));
+    CAULK_ASSIGN(const bool is_done, CopyS3File(client_, from, info, to, mode));
+    return is_done ? Status() : Storage::Copy(from, to, mode);
+  }
+
+  Status Walk(std::string_view folder, const WalkVisitor& visit,
+              const WalkFilter& wanted) override {
+    return WalkS3Folder(*client_, ObjectWalk(folder, visit, wanted));
+  }
+
  private:
   static constexpr int64_t kMaxObjectBytes = int64_t{1} << 50;
 

@@ -45,14 +45,13 @@ Result<Properties> EncryptionHeaders(const Properties& properties) {
   return headers;
 }
 
-}  // namespace
-
-S3Path S3Path::Parse(std::string_view path) {
-  std::string_view rest = path.substr(path.find(':') + 1);
-  for (int i = 0; i < 2 && rest.starts_with('/'); ++i) rest.remove_prefix(1);
-  const std::string_view bucket = rest.substr(0, rest.find('/'));
-  return {path, bucket, rest.substr(std::min(rest.size(), bucket.size() + 1))};
+Result<int64_t> CopyThresholdBytes(const Properties& properties) {
+  constexpr double kMostMib = 5 << 10;
+  CAULK_ASSIGN(const double mib, NumberSetting(properties, "s3.copy-threshold-mib", kMostMib));
+  return static_cast<int64_t>(std::min(mib, kMostMib) * (1 << 20));
 }
+
+}  // namespace
 
 Status S3Client::CheckSettings(const Properties& properties) {
   for (const char* key : {"s3.anonymous", "s3.requester-pays", "s3.path-style-access",
@@ -60,6 +59,7 @@ Status S3Client::CheckSettings(const Properties& properties) {
     CAULK_TRY(BoolSetting(properties, key, false));
   }
   CAULK_TRY(ReadHttpOptions(properties));
+  CAULK_TRY(CopyThresholdBytes(properties));
   return EncryptionHeaders(properties).status();
 }
 
@@ -95,6 +95,7 @@ Result<std::shared_ptr<S3Client>> S3Client::Open(const Properties& properties,
   CAULK_ASSIGN(const bool forced, BoolSetting(properties, "s3.force-virtual-addressing", false));
   client->is_virtual_ = forced || !by_path;
   CAULK_ASSIGN(client->encryption_headers_, EncryptionHeaders(properties));
+  CAULK_ASSIGN(client->copy_threshold_bytes_, CopyThresholdBytes(properties));
   return client;
 }
 
@@ -114,7 +115,8 @@ Result<HttpRequest> S3Client::MakeRequest(const S3Path& path, const S3Call& call
                       .headers = call.headers,
                       .body = call.body,
                       .max_reply_bytes = std::max(call.max_reply_bytes, kMinReplyBytes),
-                      .at_most_once = call.at_most_once};
+                      .at_most_once = call.at_most_once,
+.is_slow = call.is_slow};
   if (is_virtual_ && FitsHostName(path.bucket)) {
     request.url.insert(request.url.find("://") + 3, std::string(path.bucket) + ".");
     request.url += '/';
@@ -123,11 +125,15 @@ Result<HttpRequest> S3Client::MakeRequest(const S3Path& path, const S3Call& call
   }
   if (!call.on_bucket) request.url += UrlEncode(path.key, "/");
   if (!call.query.empty()) request.url += "?" + call.query;
+  if (path.is_old() && !call.on_bucket) {
+    request.url += (call.query.empty() ? "?versionId=" : "&versionId=") + UrlEncode(path.Id());
+  }
   if (requester_pays_) request.headers["x-amz-request-payer"] = "requester";
   if (call.method == "PUT" || call.method == "POST") {
     request.headers["content-type"] = "application/octet-stream";
   }
-  if (call.method == "PUT") {  // Buckets with Object Lock demand it. FIPS mode has no MD5.
+  if (call.method == "PUT" && !call.headers.contains("x-amz-copy-source")) {
+// Buckets with Object Lock demand it. FIPS mode has no MD5.
     const std::string md5 = Md5(call.body);
     if (!md5.empty()) request.headers["content-md5"] = Base64(md5);
   }
@@ -164,7 +170,7 @@ Result<HttpReply> S3Client::Send(const S3Path& path, const S3Call& call) {
 
 Error S3Client::ErrorOf(std::string_view verb, const S3Path& path, const HttpReply& reply) {
   const std::string code = XmlText(reply.body, "Code");
-  const bool is_missing = reply.status == 404 && code == "NoSuchKey";
+  const bool is_missing = reply.status == 404 && (code == "NoSuchKey" || code == "NoSuchVersion");
   Error error = Fail(is_missing ? ErrorKind::kNotFound : ErrorKind::kUnavailable,
                      "cannot {} {}: {}", verb, path.url, Describe(reply));
   if (!code.empty()) {
@@ -196,7 +202,7 @@ bool S3Client::MayKeepVersions(const S3Path& path) {
 
 Status S3Client::ProveConditionalWrites(const S3Path& path) {
   if (const std::scoped_lock lock(mutex_); proven_buckets_.contains(path.bucket)) return {};
-  const std::string name = JoinPath(Parent(path.url), ".caulk-" + RandomUuid() + ".tmp");
+  const std::string name = ProbePath(path.url);
   const S3Path probe = S3Path::Parse(name);
   S3Call put{.method = "PUT", .headers = encryption_headers_};
   CAULK_ASSIGN(const HttpReply first, Send(probe, put));
@@ -207,16 +213,58 @@ Status S3Client::ProveConditionalWrites(const S3Path& path) {
   std::ignore = Send(probe, {.method = "DELETE"});
   CAULK_TRY(second);
   if (second->succeeded() || second->status == 501 || second->status == 400) {
-    return Fail(ErrorKind::kUnsupported,
-                "cannot create {} safely: the store does not honour conditional writes "
-                "(If-None-Match), so two writers could overwrite each other. Use a catalog, or "
-                "--detached",
-                path.url);
+    return IgnoresConditions(path.url, "If-None-Match");
   }
   if (second->status != 412) return ErrorOf("write", probe, *second);
   const std::scoped_lock lock(mutex_);
   proven_buckets_.emplace(path.bucket);
   return {};
+}
+
+Result<S3Conditions> S3Client::ProveConditions(const S3Path& path) {
+  const std::scoped_lock lock(proof_mutex_);
+  if (const auto known = conditions_.find(path.bucket); known != conditions_.end()) {
+    return known->second;
+  }
+  const std::string name = ProbePath(path.url);
+  const S3Path probe = S3Path::Parse(name);
+  const auto send = [&](const S3Call& call) -> Result<HttpReply> {
+    CAULK_ASSIGN(HttpReply reply, Send(probe, call));
+    if (reply.succeeded()) return reply;
+    return Error{ErrorKind::kUnavailable, ErrorOf("write", probe, reply).message};
+  };
+  const auto is_refused = [&](S3Call call) -> Result<bool> {
+    call.headers["if-none-match"] = "*";
+    CAULK_ASSIGN(const HttpReply reply, Send(probe, call));
+    if (reply.status == 412) return true;
+    if (reply.succeeded() || reply.status == 501 || reply.status == 400) return false;
+    return Error{ErrorKind::kUnavailable, ErrorOf("write", probe, reply).message};
+  };
+  std::string upload;
+  const auto prove = [&]() -> Result<S3Conditions> {
+    S3Conditions found;
+    CAULK_TRY(send({.method = "PUT", .headers = encryption_headers_, .body = "x"}));
+    S3Call copy{.method = "PUT", .headers = encryption_headers_};
+    copy.headers["x-amz-copy-source"] = UrlEncode(JoinPath(probe.bucket, probe.key), "/");
+    copy.headers["x-amz-metadata-directive"] = "REPLACE";
+    CAULK_ASSIGN(found.on_copy, is_refused(copy));
+    CAULK_ASSIGN(const HttpReply begun,
+                 send({.method = "POST", .query = "uploads=", .headers = encryption_headers_}));
+    upload = "uploadId=" + UrlEncode(XmlText(begun.body, "UploadId"));
+    CAULK_ASSIGN(const HttpReply part,
+                 send({.method = "PUT", .query = "partNumber=1&" + upload, .body = "x"}));
+    const std::string parts = fmt::format(
+        "<CompleteMultipartUpload><Part><PartNumber>1</PartNumber><ETag>{}</ETag></Part>"
+        "</CompleteMultipartUpload>",
+        Setting(part.headers, {"etag"}));
+    CAULK_ASSIGN(found.on_multipart, is_refused({.method = "POST", .query = upload, .body = parts}));
+    return found;
+  };
+  Result<S3Conditions> found = prove();
+  if (!upload.empty()) std::ignore = Send(probe, {.method = "DELETE", .query = upload});
+  std::ignore = Send(probe, {.method = "DELETE"});
+  if (found.ok()) conditions_.emplace(path.bucket, *found);
+  return found;
 }
 
 }  // namespace caulk::storage

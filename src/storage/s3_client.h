@@ -9,17 +9,11 @@
 
 #include "storage/aws.h"
 #include "storage/http.h"
+#include "storage/objects.h"
 
 namespace caulk::storage {
 
-/// `s3://bucket/key`, as views into the path.
-struct S3Path {
-  std::string_view url;
-  std::string_view bucket;
-  std::string_view key;
-
-  static S3Path Parse(std::string_view path);
-};
+using S3Path = ObjectPath;
 
 struct S3Call {
   std::string method = "GET";
@@ -29,6 +23,13 @@ struct S3Call {
   std::string_view body;
   int64_t max_reply_bytes = 64 << 20;
   bool at_most_once = false;
+  bool is_slow = false;
+};
+
+/// Which requests besides a plain PUT a store refuses under `If-None-Match`.
+struct S3Conditions {
+  bool on_copy = false;
+  bool on_multipart = false;
 };
 
 /// Addresses, signs and judges S3's requests. Thread-safe.
@@ -51,12 +52,16 @@ class S3Client {
   /// Some stores ignore `If-None-Match`. Tries it, once for each bucket, on a file beside `path`.
   Status ProveConditionalWrites(const S3Path& path);
 
+  /// As ProveConditionalWrites, for copies and multipart uploads.
+  Result<S3Conditions> ProveConditions(const S3Path& path);
+
   /// False if the bucket says that it never had versioning. Asks once for each bucket.
   bool MayKeepVersions(const S3Path& path);
 
   HttpClient& http() { return *http_; }
   const std::string& endpoint() const { return endpoint_; }
   const Properties& encryption_headers() const { return encryption_headers_; }
+  int64_t copy_threshold_bytes() const { return copy_threshold_bytes_; }
 
  private:
   std::string RegionOf(std::string_view bucket);
@@ -68,6 +73,10 @@ class S3Client {
   bool is_virtual_ = false;
   bool requester_pays_ = false;
   Properties encryption_headers_;
+  int64_t copy_threshold_bytes_ = 0;
+
+  std::mutex proof_mutex_;  ///< Held during ProveConditions, so that parallel copies share one.
+  std::map<std::string, S3Conditions, std::less<>> conditions_;
 
   std::mutex mutex_;
   std::map<std::string, std::string, std::less<>> regions_;  ///< As buckets have told us.
@@ -79,5 +88,9 @@ std::shared_ptr<Storage> MakeS3Storage(std::shared_ptr<S3Client> client);
 
 Result<std::unique_ptr<FileWriter>> CreateS3File(std::shared_ptr<S3Client> client,
                                                  std::string_view path, WriteMode mode);
+
+/// Copies inside the store. False, with nothing done, if it could not keep `mode` that way.
+Result<bool> CopyS3File(std::shared_ptr<S3Client> client, std::string_view from,
+                        const FileInfo& info, std::string_view to, WriteMode mode);
 
 }  // namespace caulk::storage

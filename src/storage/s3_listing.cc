@@ -18,6 +18,7 @@ constexpr size_t kSizesWorthAPage = 16;
 struct Page {
   std::vector<ListedFile> files;  ///< Named by their whole keys, in order; then folders.
   std::string next;               ///< The token for the next page, if there is one.
+  std::vector<int64_t> modified_ms;  ///< Of each file.
 };
 
 /// A key or prefix of a listing, which is form-encoded if the store did as it was asked.
@@ -49,6 +50,7 @@ Result<Page> ListPage(S3Client& client, const S3Path& path, std::string_view pre
     if (size < 0) continue;
     page.files.push_back({.name = ListedKey(file, "Key", is_encoded),
                           .info = {.size_bytes = *size, .etag = XmlText(file, "ETag")}});
+    page.modified_ms.push_back(ParseTimeMs(XmlText(file, "LastModified")));
   }
   for (const std::string_view folder : XmlElements(reply.body, "CommonPrefixes")) {
     page.files.push_back({.name = ListedKey(folder, "Prefix", is_encoded), .is_folder = true});
@@ -85,8 +87,10 @@ std::vector<size_t> ListS3Sizes(S3Client& client, std::span<const FileRequest> r
                                 const Storage::TailCallback& callback) {
   if (indexes.size() < kSizesWorthAPage) return indexes;
   const auto path = [&](size_t i) { return S3Path::Parse(requests[i].path); };
+  const auto old = std::ranges::partition(indexes, [&](size_t i) { return !path(i).is_old(); });
+  std::vector<size_t> unanswered(old.begin(), old.end());
+  indexes.erase(old.begin(), old.end());
   std::ranges::sort(indexes, {}, [&](size_t i) { return path(i).key; });
-  std::vector<size_t> unanswered;
   std::span<const size_t> rest = indexes;
   for (size_t found = kSizesWorthAPage;
        found >= kSizesWorthAPage && rest.size() >= kSizesWorthAPage;) {
@@ -113,27 +117,60 @@ std::vector<size_t> ListS3Sizes(S3Client& client, std::span<const FileRequest> r
   return unanswered;
 }
 
-Result<std::optional<std::string>> S3RestoreCommand(S3Client& client, std::string_view url) {
+Status WalkS3Folder(S3Client& client, const ObjectWalk& walk) {
+  return ForEachPage(walk.folder().url, [&](const std::string& token) -> Result<std::string> {
+    CAULK_ASSIGN(const Page page,
+                 ListPage(client, walk.folder(), walk.prefix(),
+                          token.empty() ? "max-keys=1000" : "continuation-token=" + UrlEncode(token)));
+    for (size_t i = 0; i < page.modified_ms.size(); ++i) {
+      CAULK_TRY(walk.Offer(page.files[i].name, page.files[i].info.size_bytes, page.modified_ms[i]));
+    }
+    return page.next;
+  });
+}
+
+Result<std::vector<OldVersion>> ListS3Versions(S3Client& client, std::string_view url) {
   const S3Path path = S3Path::Parse(url);
-  if (!client.MayKeepVersions(path)) return std::nullopt;
-  const S3Call call{.query = "encoding-type=url&versions=&prefix=" + UrlEncode(path.key),
-                    .on_bucket = true};
-  CAULK_ASSIGN(const HttpReply reply, client.Send(path, call));
-  if (reply.status == 501) return std::nullopt;
-  if (!reply.succeeded()) return client.ErrorOf("list the versions of", path, reply);
-  const bool is_encoded = XmlText(reply.body, "EncodingType") == "url";
-  for (const std::string_view version : XmlElements(reply.body, "Version")) {  // Newest first.
-    if (ListedKey(version, "Key", is_encoded) != path.key) continue;
-    if (XmlText(version, "IsLatest") == "true") continue;
-    const std::string source =
-        fmt::format("{}/{}?versionId={}", path.bucket, path.key, XmlText(version, "VersionId"));
-    const std::string& endpoint = client.endpoint();
-    return fmt::format(
-        "aws s3api copy-object --bucket {} --key {} --copy-source {}{}", ForShell(path.bucket),
-        ForShell(path.key), ForShell(source),
-        endpoint.empty() ? "" : " --endpoint-url " + ForShell(StorableUrl(endpoint)));
-  }
-  return std::nullopt;
+  std::vector<OldVersion> versions;
+  if (!client.MayKeepVersions(path)) return versions;
+  CAULK_TRY(ForEachPage(url, [&](const std::string& markers) -> Result<std::string> {
+    const S3Call call{.query = "encoding-type=url&versions=&prefix=" + UrlEncode(path.key) + markers,
+                      .on_bucket = true};
+    CAULK_ASSIGN(const HttpReply reply, client.Send(path, call));
+    if (reply.status == 501 && markers.empty()) return "";
+    if (!reply.succeeded() || reply.body.find("</ListVersionsResult>") == std::string::npos) {
+      return Error{ErrorKind::kUnavailable,
+                   client.ErrorOf("list the versions of", path, reply).message};
+    }
+    const bool is_encoded = XmlText(reply.body, "EncodingType") == "url";
+    bool is_past_key = false;
+    for (const std::string_view version : XmlElements(reply.body, "Version")) {  // Newest first.
+      const std::string key = ListedKey(version, "Key", is_encoded);
+      is_past_key |= key > path.key;
+      if (key != path.key || XmlText(version, "IsLatest") == "true") continue;
+      const std::string id = XmlText(version, "VersionId");
+      versions.push_back({.path = VersionPath(url, id),
+                          .info = {.size_bytes = ParseInt(XmlText(version, "Size")).value_or(0),
+                                   .etag = XmlText(version, "ETag")},
+                          .description = "version " + id});
+    }
+    if (is_past_key || XmlText(reply.body, "IsTruncated") != "true") return "";
+    const std::string id = XmlText(reply.body, "NextVersionIdMarker");
+    return "&key-marker=" + UrlEncode(ListedKey(reply.body, "NextKeyMarker", is_encoded)) +
+           (id.empty() ? "" : "&version-id-marker=" + UrlEncode(id));
+  }));
+  return versions;
+}
+
+Result<std::optional<std::string>> S3RestoreCommand(S3Client& client, std::string_view url) {
+  CAULK_ASSIGN(const std::vector<OldVersion> versions, ListS3Versions(client, url));
+  if (versions.empty()) return std::nullopt;
+  const S3Path path = S3Path::Parse(versions.front().path);
+  const std::string source = fmt::format("{}/{}?versionId={}", path.bucket, path.key, path.Id());
+  const std::string& endpoint = client.endpoint();
+  return fmt::format("aws s3api copy-object --bucket {} --key {} --copy-source {}{}",
+                     ForShell(path.bucket), ForShell(path.key), ForShell(source),
+                     endpoint.empty() ? "" : " --endpoint-url " + ForShell(StorableUrl(endpoint)));
 }
 
 }  // namespace caulk::storage

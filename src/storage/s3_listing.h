@@ -20,6 +20,10 @@ Result<std::vector<ListedFile>> ListS3Folder(S3Client& client, std::string_view 
 std::vector<size_t> ListS3Sizes(S3Client& client, std::span<const FileRequest> requests,
                                 std::vector<size_t> indexes, const Storage::TailCallback& callback);
 
+Status WalkS3Folder(S3Client& client, const ObjectWalk& walk);
+
+Result<std::vector<OldVersion>> ListS3Versions(S3Client& client, std::string_view url);
+
 /// The AWS command that copies a key's newest earlier version over it, if there is one.
 Result<std::optional<std::string>> S3RestoreCommand(S3Client& client, std::string_view url);
 

@@ -14,15 +14,37 @@ every_store = pytest.mark.parametrize("site", ["sqlite_on_s3", *ARROW], indirect
 through_arrow = pytest.mark.parametrize("site", ARROW, indirect=True)
 
 
+def run_contract(folder, settings, traits="", tests="*", **variables):
+    """Runs tests/storage/store_test.cc on a store."""
+    env = clean_environment(
+        CAULK_TEST_STORE=folder,
+        CAULK_TEST_PROPERTIES="".join(f"{k}={v}\n" for k, v in settings.items()),
+        CAULK_TEST_TRAITS=traits,
+        **variables,
+    )
+    names = ":".join(f"Store.{name}" for name in tests.split())
+    command = [REPO / "build/release/storage_test", f"--gtest_filter={names}"]
+    run = subprocess.run(command, env=env, capture_output=True, text=True, check=False, timeout=300)
+    assert run.returncode == 0 and "OK ] Store." in run.stdout, run.stdout
+
+
 @every_store
 def test_the_storage_contract(site):
-    env = clean_environment(
-        CAULK_TEST_STORE=site.settings["warehouse"],
-        CAULK_TEST_PROPERTIES="".join(f"{k}={v}\n" for k, v in site.settings.items()),
-    )
-    command = [REPO / "build/release/storage_test", "--gtest_filter=Store.*"]
-    run = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
-    assert run.returncode == 0 and "OK ] Store.ReadsRanges" in run.stdout, run.stdout
+    traits = "ignores-conditions" if "gcs.service.host" in site.settings else ""
+    run_contract(site.settings["warehouse"], site.settings, traits)
+
+
+@pytest.mark.parametrize("threshold_mib", [5120, 5])
+def test_versions_and_copies_on_s3(sqlite_on_s3, s3, threshold_mib):
+    site = sqlite_on_s3
+    s3.create_bucket(Bucket=site.namespace)
+    s3.put_bucket_versioning(Bucket=site.namespace, VersioningConfiguration={"Status": "Enabled"})
+    settings = {**site.settings, "s3.copy-threshold-mib": threshold_mib}
+    run_contract(f"s3://{site.namespace}", settings, "versions", "*Cop* *Versions")
+    copies = [r for r in site.store.requests if "x-amz-copy-source" in r.headers]
+    assert any("versionId=" in r.headers["x-amz-copy-source"] for r in copies)
+    assert any(r.path.endswith("%20copy") or "%20copy?" in r.path for r in copies)
+    assert any("partNumber=4" in r.path for r in copies) == (threshold_mib == 5)
 
 
 @every_store

@@ -22,6 +22,11 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
+/// Whether CAULK_TEST_TRAITS, which describes the store, has this word.
+bool Has(std::string_view trait) {
+  return Variable({"CAULK_TEST_TRAITS"}).find(trait) != std::string::npos;
+}
+
 class Store : public testing::Test {
  protected:
   void SetUp() override {
@@ -32,6 +37,7 @@ class Store : public testing::Test {
     for (std::string key, value; getline(lines, key, '=') && getline(lines, value);) {
       options.properties[key] = value;
     }
+    options.map_prefix = {{"/recorded", root_}, {"/recorded/t/moved", root_ + "/elsewhere"}};
     ASSERT_OK_AND_ASSIGN(storage_, OpenStorage(options));
   }
 
@@ -66,6 +72,27 @@ class Store : public testing::Test {
     for (const ListedFile& file : *listing)
       names.push_back(file.name + (file.is_folder ? "/" : ""));
     return names;
+  }
+
+  std::string Text(std::string_view path) {
+    const Result<std::string> bytes = storage_->ReadAll(path, 1 << 30);
+    return bytes.ok() ? *bytes : bytes.error().message;
+  }
+
+  /// "<path>:<size>" for each file.
+  std::vector<std::string> Walked(std::string_view folder, const Storage::WalkFilter& wanted = {}) {
+    std::vector<std::string> files;
+    const auto visit = [&](const WalkedFile& file) {
+      EXPECT_LT(std::abs(file.modified_ms - NowMs()), 3'600'000) << file.path;
+      files.push_back(fmt::format("{}:{}", file.path, file.size_bytes));
+      return Status();
+    };
+    const Status walked = storage_->Walk(folder, visit, wanted);
+    return walked.ok() ? files : std::vector{walked.error().message};
+  }
+
+  static WriteMode Safest() {
+    return Has("ignores-conditions") ? WriteMode::kCreate : WriteMode::kExclusive;
   }
 
   test::TempFolder local_;
@@ -149,7 +176,8 @@ TEST_F(Store, ShowsNothingOfAnUnfinishedFile) {
 
 TEST_F(Store, LetsOneExclusiveWriterWinOrRefuses) {
   const std::string path = root_ + "/v2";
-  if (!MayWriteExclusively(path)) {
+  ASSERT_TRUE(MayWriteExclusively(path));
+  if (Has("ignores-conditions")) {
     EXPECT_THAT(storage_->Write(path, "x", WriteMode::kExclusive),
                 FailsWith(ErrorKind::kUnsupported, path));
     return;
@@ -177,6 +205,132 @@ TEST_F(Store, WritesALargeFileInPieces) {
   ASSERT_OK(writer->Finish());
   ASSERT_OK_AND_ASSIGN(const std::string bytes, storage_->ReadAll(root_ + "/large", 1 << 30));
   EXPECT_TRUE(bytes == whole);
+}
+
+TEST_F(Store, CopiesWithinAndAcrossStores) {
+  for (const size_t size : {0, 10, 18'000'001}) {
+    const std::string bytes = RandomBytes(size);
+    const std::string from = Put(fmt::format("é +%20?{}", size), bytes);
+    const std::string outside = local_ / fmt::format("out/{}", size);
+    ASSERT_OK(storage_->Copy(from, from + " copy", Safest()));
+    ASSERT_OK(storage_->Copy(from + " copy", outside, WriteMode::kExclusive));
+    ASSERT_OK(storage_->Copy(outside, from + " back", Safest()));
+    ASSERT_OK(storage_->Copy(from + " back", Put(fmt::format("old{}", size), "old"), WriteMode::kReplace));
+    EXPECT_TRUE(Text(fmt::format("/recorded/old{}", size)) == bytes) << size;
+  }
+  EXPECT_THAT(storage_->Copy(root_ + "/absent", root_ + "/t/to", Safest()),
+              FailsWith(ErrorKind::kNotFound, "absent"));
+  EXPECT_THAT(Walked(root_ + "/t"), IsEmpty());
+}
+
+TEST_F(Store, LetsOneExclusiveCopyWinOrRefuses) {
+  const std::string to = root_ + "/t/to";
+  std::vector<std::string> sources = {local_ / "outside"};
+  test::WriteFile(sources[0], "0");
+  for (int i = 1; i < 6; ++i) sources.push_back(Put(std::to_string(i), std::to_string(i)));
+  if (Has("ignores-conditions")) {
+    EXPECT_THAT(storage_->Copy(sources[1], to, WriteMode::kExclusive),
+                FailsWith(ErrorKind::kUnsupported, to));
+    return;
+  }
+  std::atomic<int> wins = 0;
+  std::atomic<size_t> winner = 0;
+  ASSERT_OK(ParallelFor(sources.size(), 6, [&](size_t i, int) {
+    const Status status = storage_->Copy(sources[i], to, WriteMode::kExclusive);
+    if (status.ok()) ++wins, winner = i;
+    return status.Is(ErrorKind::kAlreadyExists) ? Status() : status;
+  }));
+  EXPECT_EQ(wins, 1);
+  sources.push_back(Put("empty", ""));
+  sources.push_back(Put("large", std::string(6 << 20, 'x')));
+  for (const std::string& from : sources) {
+    EXPECT_THAT(storage_->Copy(from, to, WriteMode::kExclusive),
+                FailsWith(ErrorKind::kAlreadyExists, to));
+  }
+  EXPECT_THAT(storage_->Write(to, std::string(17 << 20, 'x'), WriteMode::kExclusive),
+              FailsWith(ErrorKind::kAlreadyExists, to));
+  EXPECT_EQ(Text(to), std::to_string(winner));
+  EXPECT_THAT(Names(root_ + "/t"), ElementsAre("to"));
+}
+
+TEST_F(Store, WalksAllThatIsNotHidden) {
+  for (const char* name : {"t/a", "t/p=é 1/b+&", "t/p/q/r/c", "t/.d", "t/.e/f", "t/p/.g", "t2/h",
+                           "t/moved/stale", "elsewhere/i"}) {
+    Put(name, "xy");
+  }
+  EXPECT_THAT(Walked(root_ + "/t/p/"), ElementsAre(root_ + "/t/p/q/r/c:2"));
+  EXPECT_THAT(Walked("file:/recorded/t"),
+              UnorderedElementsAre("file:/recorded/t/a:2", "file:/recorded/t/p=é 1/b+&:2",
+                                   "file:/recorded/t/p/q/r/c:2", "file:/recorded/t/moved/i:2"));
+  EXPECT_THAT(Walked("/recorded/t", [](std::string_view path) { return path == "/recorded/t/a"; }),
+              ElementsAre("/recorded/t/a:2"));
+  EXPECT_THAT(Walked(root_ + "/absent"), IsEmpty());
+  int visits = 0;
+  const auto stop = [&](const WalkedFile&) {
+    ++visits;
+    return Error{ErrorKind::kUnavailable, "enough"};
+  };
+  EXPECT_THAT(storage_->Walk(root_, stop), FailsWith(ErrorKind::kUnavailable, "enough"));
+  EXPECT_EQ(visits, 1);
+}
+
+TEST_F(Store, BringsBackOldVersions) {
+  const std::string path = "/recorded/é +%20?";
+  for (const char* bytes : {"1", "22", "333"}) {
+    ASSERT_OK(storage_->Write(path, bytes, WriteMode::kReplace));
+    ASSERT_OK(storage_->Write(path + " neighbour", "other", WriteMode::kReplace));
+  }
+  ASSERT_OK_AND_ASSIGN(std::vector<OldVersion> versions, storage_->OldVersions(path));
+  if (!Has("versions") && !Has("soft-delete")) {
+    EXPECT_THAT(versions, IsEmpty());
+    return;
+  }
+  ASSERT_EQ(versions.size(), 2);
+  EXPECT_THAT(storage_->Copy(versions[0].path, path, WriteMode::kExclusive),
+              FailsWith(ErrorKind::kAlreadyExists, root_));
+  ASSERT_OK(storage_->Delete(path));
+  ASSERT_OK_AND_ASSIGN(versions, storage_->OldVersions(path));
+  ASSERT_EQ(versions.size(), 3);
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_EQ(versions[i].info.size_bytes, 3 - i);
+    EXPECT_EQ(versions[i].is_readable, Has("versions"));
+    EXPECT_THAT(versions[i].path, testing::StartsWith(path));
+  }
+  const std::string old = versions[1].path;
+  if (Has("versions")) {
+    EXPECT_THAT(Tails({versions[0].path, path, old}, 2), ElementsAre("3:33", "not-found", "2:22"));
+    ASSERT_OK(storage_->Copy(versions[2].path, local_ / "out", WriteMode::kExclusive));
+    EXPECT_EQ(Text(local_ / "out"), "1");
+  } else {
+    EXPECT_THAT(storage_->Stat(old), FailsWith(ErrorKind::kUnavailable, "soft-deleted"));
+    EXPECT_THAT(storage_->Copy(old, path + "2", WriteMode::kCreate),
+                FailsWith(ErrorKind::kUnavailable, "soft-deleted"));
+    ASSERT_OK(storage_->Copy(versions[0].path, path, WriteMode::kExclusive));
+    EXPECT_EQ(Text(path), "333");
+    ASSERT_OK(storage_->Delete(path));
+  }
+  EXPECT_THAT(storage_->Delete(old), FailsWith(ErrorKind::kUsage, "old version"));
+  ASSERT_OK(storage_->Copy(old, path, WriteMode::kExclusive));
+  EXPECT_EQ(Text(path), "22");
+  if (Has("versions")) {  // Enough that sizes would come from a listing of current objects.
+    EXPECT_THAT(Tails(std::vector(20, versions[0].path), 0), testing::Each("3:"));
+  }
+}
+
+TEST(LocalStorage, WalksThroughLinksButNotInCircles) {
+  const test::TempFolder folder;
+  const auto storage = MakeLocalStorage();
+  ASSERT_OK(storage->Write(folder / "disk/file", "x", WriteMode::kCreate));
+  std::filesystem::create_directory(folder / "t");
+  for (const auto& [name, target] : {std::pair("data", "../disk"), {"up", "."}, {"loop", "loop"}}) {
+    std::filesystem::create_symlink(target, folder / "t/" + name);
+  }
+  std::vector<std::string> paths;
+  ASSERT_OK(storage->Walk(folder / "t", [&](const WalkedFile& file) {
+    paths.emplace_back(file.path);
+    return Status();
+  }));
+  EXPECT_THAT(paths, ElementsAre(folder / "t/data/file"));
 }
 
 TEST(LocalStorage, CallsOnlyAnAbsentFileMissing) {

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/module.h"
-#include "base/text.h"
 #include "storage/arrow/cloud_storage.h"
 #include "storage/path.h"
 #include "storage/settings.h"
@@ -43,84 +42,32 @@ Result<std::shared_ptr<Storage>> OpenGcs(std::string_view bucket, const Properti
   return MakeCloudStorage(*system, bucket, std::move(gate));
 }
 
-/// Spells `adls.connection-string` as the separate settings, which beat it.
-Properties WithConnectionString(Properties properties) {
-  const std::string text = Setting(properties, {"adls.connection-string"});
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view part = TakeUntil(rest, ';');
-    const std::string name = ToLower(part.substr(0, part.find('=')));
-    const std::string_view value = part.substr(part.find('=') + 1);
-    if (name == "accountname") properties.emplace("adls.account-name", value);
-    if (name == "accountkey") properties.emplace("adls.account-key", value);
-    if (name == "sharedaccesssignature") properties.emplace("adls.sas-token", value);
-    const size_t slashes = value.find("://");
-    if (name != "blobendpoint" || slashes == std::string_view::npos) continue;
-    // http://host:port/account, as an emulator has it, or https://account.blob.<cloud>
-    const std::string_view address = WithoutFinalSlash(value.substr(slashes + 3));
-    const size_t slash = address.find('/');
-    const std::string_view authority =
-        slash != std::string_view::npos
-            ? address.substr(0, slash)
-            : address.substr(std::min(address.find('.'), address.size()));
-    properties.emplace("adls.blob-storage-scheme", value.substr(0, slashes));
-    properties.emplace("adls.blob-storage-authority", authority);
-    if (slash == std::string_view::npos) continue;
-    properties.emplace("adls.dfs-storage-scheme", value.substr(0, slashes));
-    properties.emplace("adls.dfs-storage-authority", authority);
+arrow::Status SetAzureCredential(fs::AzureOptions& options, const AzureAccount& account) {
+  if (!account.sas.empty()) return options.ConfigureSASCredential("?" + account.sas);
+  if (!account.key.empty()) return options.ConfigureAccountKeyCredential(account.key);
+  if (!account.client_secret.empty()) {
+    return options.ConfigureClientSecretCredential(account.tenant_id, account.client_id,
+                                                   account.client_secret);
   }
-  return properties;
+  return account.is_anonymous ? options.ConfigureAnonymousCredential()
+                              : options.ConfigureDefaultCredential();
 }
 
-arrow::Status SetAzureCredential(fs::AzureOptions& options, std::string_view host,
-                                 const Properties& properties, bool is_anonymous) {
-  const std::string key = Setting(properties, {"adls.account-key"});
-  const std::string sas =
-      Setting(properties, {"adls.sas-token." + std::string(host),
-                           "adls.sas-token." + options.account_name, "adls.sas-token"});
-  const std::string secret = Setting(properties, {"adls.client-secret"});
-  if (!sas.empty()) return options.ConfigureSASCredential(sas.starts_with('?') ? sas : "?" + sas);
-  if (!key.empty()) return options.ConfigureAccountKeyCredential(key);
-  if (!secret.empty()) {
-    return options.ConfigureClientSecretCredential(Setting(properties, {"adls.tenant-id"}),
-                                                   Setting(properties, {"adls.client-id"}), secret);
-  }
-  return is_anonymous ? options.ConfigureAnonymousCredential()
-                      : options.ConfigureDefaultCredential();
-}
-
-/// `authority` is `container@account.dfs.core.windows.net`, or the container alone.
-Result<std::shared_ptr<Storage>> OpenAzure(std::string_view authority, const Properties& given,
+Result<std::shared_ptr<Storage>> OpenAzure(const AzureAccount& account,
                                            std::shared_ptr<Gate> gate) {
-  const Properties properties = WithConnectionString(given);
-  const std::string_view container = authority.substr(0, authority.find('@'));
-  const std::string_view host = authority.substr(std::min(authority.size(), container.size() + 1));
   fs::AzureOptions options;
-  options.account_name = host.empty() ? Setting(properties, {"adls.account-name"})
-                                      : std::string(host.substr(0, host.find('.')));
-  if (options.account_name.empty() || UrlEncode(options.account_name) != options.account_name) {
-    return Fail(ErrorKind::kConfig, "set adls.account-name to reach the container {}", container);
-  }
-  const auto take = [&](std::string& option, std::string_view key) {
-    if (std::string value = Setting(properties, {key}); !value.empty()) option = std::move(value);
-  };
-  // A table's paths choose among Azure's own clouds, and can send credentials nowhere else.
-  for (const std::string cloud : {".core.chinacloudapi.cn", ".core.usgovcloudapi.net"}) {
-    if (!host.ends_with(cloud)) continue;
-    options.blob_storage_authority = ".blob" + cloud;
-    options.dfs_storage_authority = ".dfs" + cloud;
-  }
-  take(options.blob_storage_authority, "adls.blob-storage-authority");
-  take(options.dfs_storage_authority, "adls.dfs-storage-authority");
-  take(options.blob_storage_scheme, "adls.blob-storage-scheme");
-  take(options.dfs_storage_scheme, "adls.dfs-storage-scheme");
+  options.account_name = account.name;
+  options.blob_storage_authority = account.blob_authority;
+  options.dfs_storage_authority = account.dfs_authority;
+  options.blob_storage_scheme = account.blob_scheme;
+  options.dfs_storage_scheme = account.dfs_scheme;
   options.background_writes = false;
-  CAULK_ASSIGN(const bool is_anonymous, BoolSetting(properties, "adls.anon", false));
   const auto system = Guarded([&]() -> arrow::Result<std::shared_ptr<fs::AzureFileSystem>> {
-    ARROW_RETURN_NOT_OK(SetAzureCredential(options, host, properties, is_anonymous));
+    ARROW_RETURN_NOT_OK(SetAzureCredential(options, account));
     return fs::AzureFileSystem::Make(options);
   });
-  if (!system.ok()) return Unavailable("reach the container", container, system.status());
-  return MakeCloudStorage(*system, container, std::move(gate));
+  if (!system.ok()) return Unavailable("reach the container", account.container, system.status());
+  return MakeCloudStorage(*system, account.container, std::move(gate));
 }
 
 }  // namespace

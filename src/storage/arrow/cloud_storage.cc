@@ -1,6 +1,6 @@
 // GCS and Azure. Arrow's file systems block, so many reads in flight take many threads; and they
-// have neither suffix ranges nor conditional writes, so a tail costs two requests and an exclusive
-// write is refused.
+// have neither suffix ranges nor conditional writes, so a tail costs two requests, and
+// blob_storage.cc does the writing wherever it can use the credentials.
 
 #include "storage/arrow/cloud_storage.h"
 
@@ -144,6 +144,24 @@ class CloudStorage final : public Storage {
       }
     }
     return files;
+  }
+
+  Status Walk(std::string_view folder, const WalkVisitor& visit,
+              const WalkFilter& wanted) override {
+    fs::FileSelector selector;
+    selector.base_dir = NameOf(WithoutFinalSlash(folder));
+    selector.allow_not_found = selector.recursive = true;
+    Pass();
+    const auto listing = Guarded([&] { return system_->GetFileInfo(selector); });
+    if (!listing.ok()) return Unavailable("list", folder, listing.status());
+    for (const fs::FileInfo& file : *listing) {
+      const std::string_view below = AfterPrefix(file.path(), selector.base_dir).value_or("");
+      if (!file.IsFile() || below.empty() || below.find("/.") != std::string_view::npos) continue;
+      const std::string path = JoinPath(folder, below.substr(1));
+      if (wanted && !wanted(path)) continue;
+      CAULK_TRY(visit({path, file.size(), file.mtime().time_since_epoch().count() / 1'000'000}));
+    }
+    return {};
   }
 
  private:

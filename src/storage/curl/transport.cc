@@ -147,6 +147,7 @@ class CurlTransport final : public HttpTransport {
       curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, std::ssize(request.body));
       curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.empty() ? "" : &request.body[0]);
     }
+    if (request.is_slow) curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, 15L * 60);
     if (request.accept_gzip) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
     if (request.at_most_once) curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
     curl_slist* headers = curl_slist_append(nullptr, "Expect:");
