@@ -96,8 +96,8 @@ class PathTable final : public TableHandle {
     CAULK_ASSIGN(const int64_t version, CommittableVersion(head.metadata_location));
     if (!storage::MayWriteExclusively(table_.folder)) {
       return Fail(ErrorKind::kUnsupported,
-                  "a commit to the folder {} needs a conditional write, which caulk has only for "
-                  "local files and S3. Use a catalog, or --detached",
+                  "a commit to the folder {} needs a conditional write, which caulk lacks for "
+                  "this store. Use a catalog, or --detached",
                   table_.name);
     }
     if (table_.pinned_file.empty()) return {};

@@ -107,8 +107,8 @@ void SignAwsRequest(HttpRequest& request, const AwsKeys& keys, std::string_view 
 
   const std::string scope = fmt::format("{:.8}/{}/{}/aws4_request", time, region, service);
   const std::string signature = HmacSha256(SigningKey(keys.secret_access_key, scope),
-                                     fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope,
-                                                 ToHex(Digest(EVP_sha256(), canonical))));
+                                           fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope,
+                                                       ToHex(Digest(EVP_sha256(), canonical))));
   headers["authorization"] =
       fmt::format("AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",
                   keys.access_key_id, scope, names, ToHex(signature));

@@ -68,8 +68,8 @@ Result<AzureAccount> ReadAzureAccount(std::string_view authority, const Properti
   take(account.tenant_id, "adls.tenant-id");
   take(account.client_id, "adls.client-id");
   take(account.client_secret, "adls.client-secret");
-  account.sas = Setting(properties, {"adls.sas-token." + host, "adls.sas-token." + account.name,
-                                     "adls.sas-token"});
+  account.sas = Setting(
+      properties, {"adls.sas-token." + host, "adls.sas-token." + account.name, "adls.sas-token"});
   if (account.sas.starts_with('?')) account.sas.erase(0, 1);
   CAULK_ASSIGN(account.is_anonymous, BoolSetting(properties, "adls.anon", false));
   return account;

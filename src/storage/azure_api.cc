@@ -63,8 +63,8 @@ std::string CodeOf(const HttpReply& reply) {
 Error Failure(std::string_view verb, std::string_view path, const HttpReply& reply,
               ErrorKind kind = ErrorKind::kUnavailable) {
   const std::string code = CodeOf(reply);
-  return Fail(kind, "cannot {} {}: {}{}{:.100}", verb, path, Describe(reply), code.empty() ? "" : " ",
-              code);
+  return Fail(kind, "cannot {} {}: {}{}{:.100}", verb, path, Describe(reply),
+              code.empty() ? "" : " ", code);
 }
 
 Status Published(std::string_view path, const BlobReply& reply) {
@@ -106,12 +106,15 @@ class AzureApi final : public BlobApi {
   }
 
   Result<std::vector<OldVersion>> OldVersions(const ObjectPath& path) override {
-    std::multimap<std::pair<int64_t, std::string>, OldVersion, std::greater<>> by_time;
+    // Within a second, ids grow with time, and the blob itself is the newest.
+    std::map<std::tuple<int64_t, bool, size_t, std::string>, OldVersion, std::greater<>> by_time;
     const auto take = [&](std::string_view blob) {
       std::optional<OldVersion> version = OldVersionOf(path, blob);
       if (!version) return Status();
-      const std::pair key(ParseTimeMs(XmlText(blob, "Last-Modified")), version->path);
-      if (!by_time.contains(key)) by_time.emplace(key, *std::move(version));
+      const std::string id = ObjectPath::Parse(version->path).Id();
+      by_time.try_emplace(
+          {ParseTimeMs(XmlText(blob, "Last-Modified")), id == "blob", id.size(), id},
+          *std::move(version));
       return Status();
     };
     // The first is for a flat namespace and the second for a hierarchical one. An account may
@@ -122,7 +125,8 @@ class AzureApi final : public BlobApi {
       int status = 0;
       const Status listed = List("list the versions of", path, path.key, queries[i], take, status);
       int none = -1;
-      if (status == 400 && (refused_listing_.compare_exchange_strong(none, i) || none == i)) continue;
+      if (status == 400 && (refused_listing_.compare_exchange_strong(none, i) || none == i))
+        continue;
       if (status == 400) refused_listing_ = -1;
       CAULK_TRY(listed);
     }
@@ -152,7 +156,8 @@ class AzureApi final : public BlobApi {
     for (int64_t offset = 0; offset < info.size_bytes; offset += kBlockBytes) {
       HttpRequest request{
           .headers = {{"x-ms-copy-source", WithQuery(VersionUrl(from), SourceSignature())},
-                      {"x-ms-source-range", Range(offset, std::min(kBlockBytes, info.size_bytes - offset))},
+                      {"x-ms-source-range",
+                       Range(offset, std::min(kBlockBytes, info.size_bytes - offset))},
                       {"x-ms-source-if-match", info.etag}},
           .is_slow = true};
       if (bearer_) {
@@ -173,17 +178,24 @@ class AzureApi final : public BlobApi {
   }
 
   Result<std::string> Undelete(const ObjectPath& from, const ObjectPath& to,
-                               WriteMode /*mode*/) override {
+                               WriteMode mode) override {
     const std::string query = VersionQuery(from);
     const bool is_path = query.starts_with("deletionid=");
     const bool is_blob = is_path || query.empty();
-    if (is_blob && Stat(to).ok()) return AlreadyThere(to.url);  // Azure would do nothing, and agree.
+    if (is_blob && Stat(to).ok())
+      return AlreadyThere(to.url);  // Azure would do nothing, and agree.
     HttpRequest request{.method = "PUT", .url = BlobUrl(to) + "?comp=undelete"};
     if (is_path) request.headers["x-ms-undelete-source"] = UrlEncode(from.key, "/") + "?" + query;
     CAULK_ASSIGN(const BlobReply reply, Send(request));
     if (reply.status == 404) return Failure("undelete", to.url, reply, KindOfFailedRead(reply));
     CAULK_TRY(Published(to.url, reply));
-    return is_blob ? "" : VersionPath(to.url, from.Id());
+    if (is_blob) return "";
+    // Undeleting a snapshot brings its blob back too, in a later state than the one asked for.
+    if (mode == WriteMode::kExclusive && Stat(to).ok()) {
+      return Fail(ErrorKind::kAlreadyExists, "undeleting brought back the last state of {}",
+                  to.url);
+    }
+    return VersionPath(to.url, from.Id());
   }
 
  private:
@@ -255,9 +267,8 @@ class AzureApi final : public BlobApi {
     const bool is_deleted = XmlText(blob, "Deleted") == "true";
     std::string id = is_deleted ? "blob" : "";
     std::string description = id;
-    for (const auto& [element, noun] : {std::pair("VersionId", "version"),
-                                        {"Snapshot", "snapshot"},
-                                        {"DeletionId", "blob"}}) {
+    for (const auto& [element, noun] :
+         {std::pair("VersionId", "version"), {"Snapshot", "snapshot"}, {"DeletionId", "blob"}}) {
       const std::string value = XmlText(blob, element);
       if (value.empty()) continue;
       id = ToLower(element) + "." + value;
@@ -274,10 +285,10 @@ class AzureApi final : public BlobApi {
 
   std::string ContainerUrl(const ObjectPath& path) const {
     const std::string& authority = account_.blob_authority;
-    return fmt::format("{}://{}/{}", account_.blob_scheme,
-                       authority.starts_with('.') ? account_.name + authority
-                                                  : authority + "/" + account_.name,
-                       UrlEncode(path.bucket.substr(0, path.bucket.find('@'))));
+    return fmt::format(
+        "{}://{}/{}", account_.blob_scheme,
+        authority.starts_with('.') ? account_.name + authority : authority + "/" + account_.name,
+        UrlEncode(path.bucket.substr(0, path.bucket.find('@'))));
   }
 
   std::string BlobUrl(const ObjectPath& path) const {
@@ -304,9 +315,10 @@ class AzureApi final : public BlobApi {
 
   std::string SharedKey(const HttpRequest& request) const {
     const auto header = [&](std::string_view name) { return Setting(request.headers, {name}); };
-    std::string text = fmt::format("{}\n\n\n{}\n\n{}\n\n\n{}\n{}\n\n\n", request.method,
-                                   request.body.empty() ? "" : std::to_string(request.body.size()),
-                                   header("content-type"), header("if-match"), header("if-none-match"));
+    std::string text =
+        fmt::format("{}\n\n\n{}\n\n{}\n\n\n{}\n{}\n\n\n", request.method,
+                    request.body.empty() ? "" : std::to_string(request.body.size()),
+                    header("content-type"), header("if-match"), header("if-none-match"));
     for (const auto& [name, value] : request.headers) {
       if (name.starts_with("x-ms-")) text += fmt::format("{}:{}\n", name, value);
     }

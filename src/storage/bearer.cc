@@ -115,8 +115,9 @@ Result<Bearer> GcsBearer(const Properties& properties, std::shared_ptr<HttpClien
                     [email = Member(file, "client_email"), pem = Member(file, "private_key"),
                      url]() -> Result<Properties> {
                       CAULK_ASSIGN(const std::string assertion, Assertion(email, pem, url));
-                      return Properties{{"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
-                                        {"assertion", assertion}};
+                      return Properties{
+                          {"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
+                          {"assertion", assertion}};
                     });
   }
   return Fail(ErrorKind::kUnsupported,

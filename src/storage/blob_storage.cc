@@ -53,7 +53,8 @@ class BlobStorage final : public Storage {
         continue;
       }
       std::string tail;
-      const Result<FileInfo> info = Read(path, -1, std::max<int64_t>(requests[i].tail_bytes, 0), tail);
+      const Result<FileInfo> info =
+          Read(path, -1, std::max<int64_t>(requests[i].tail_bytes, 0), tail);
       callback(i, info.ok() ? Result<FileTail>(FileTail{*info, tail}) : info.error());
     }
     arrow_->ReadTails(current, [&](size_t k, const auto& tail) { callback(indexes[k], tail); });

@@ -57,7 +57,8 @@ class GcsApi final : public BlobApi {
     CAULK_ASSIGN(const BlobReply reply, Send({.url = Url(ObjectName(path) + query)}));
     FileInfo info = InfoOf(ParseReply(reply.body));
     if (reply.succeeded() && info.size_bytes >= 0) return info;
-    const bool is_missing = reply.status == 404 && reply.body.find("bucket does not exist") == std::string::npos;
+    const bool is_missing =
+        reply.status == 404 && reply.body.find("bucket does not exist") == std::string::npos;
     return Failure("read", path.url, reply,
                    is_missing ? ErrorKind::kNotFound : ErrorKind::kUnavailable);
   }
@@ -65,11 +66,12 @@ class GcsApi final : public BlobApi {
   Result<std::string> Read(const ObjectPath& path, const FileInfo& info, int64_t offset,
                            int64_t length) override {
     // Accepting gzip gives the bytes as they are stored.
-    CAULK_ASSIGN(BlobReply reply,
-                 Send({.url = Url(ObjectName(path) + "?alt=media&generation=" + UrlEncode(info.etag)),
-                       .headers = {{"range", fmt::format("bytes={}-{}", offset, offset + length - 1)},
-                                   {"accept-encoding", "gzip"}},
-                       .max_reply_bytes = std::max<int64_t>(length, 64 << 20)}));
+    CAULK_ASSIGN(
+        BlobReply reply,
+        Send({.url = Url(ObjectName(path) + "?alt=media&generation=" + UrlEncode(info.etag)),
+              .headers = {{"range", fmt::format("bytes={}-{}", offset, offset + length - 1)},
+                          {"accept-encoding", "gzip"}},
+              .max_reply_bytes = std::max<int64_t>(length, 64 << 20)}));
     if (!reply.succeeded()) return Failure("read", path.url, reply);
     return TakeRange(std::move(reply), path, info, offset, length);
   }
@@ -97,12 +99,14 @@ class GcsApi final : public BlobApi {
     if (may_soft_delete_) {
       const Status listed = List(kVerb, path, prefix + "&softDeleted=true", take, refusal);
       const bool has_no_policy =
-          refusal.status == 400 && ToLower(refusal.body).find("soft delete policy") != std::string::npos;
+          refusal.status == 400 &&
+          ToLower(refusal.body).find("soft delete policy") != std::string::npos;
       if (!has_no_policy) CAULK_TRY(listed);
       may_soft_delete_ = !has_no_policy;
     }
-    std::ranges::stable_sort(versions, std::greater(),
-                             [](const OldVersion& each) { return ParseInt(each.info.etag).value_or(0); });
+    std::ranges::stable_sort(versions, std::greater(), [](const OldVersion& each) {
+      return ParseInt(each.info.etag).value_or(0);
+    });
     return versions;
   }
 
@@ -207,7 +211,9 @@ class GcsApi final : public BlobApi {
     int64_t sent_bytes_ = 0;
   };
 
-  std::string Url(std::string_view rest) const { return fmt::format("{}/storage/v1/{}", host_, rest); }
+  std::string Url(std::string_view rest) const {
+    return fmt::format("{}/storage/v1/{}", host_, rest);
+  }
 
   Result<BlobReply> Send(const HttpRequest& request) {
     return SendToBlobStore(*http_, request, [&](HttpRequest& each) -> Status {
@@ -229,9 +235,10 @@ class GcsApi final : public BlobApi {
   Status List(std::string_view verb, const ObjectPath& path, const std::string& query,
               const std::function<Status(const Json&)>& take, HttpReply& refusal) {
     return ForEachPage(path.url, [&](const std::string& token) -> Result<std::string> {
-      CAULK_ASSIGN(BlobReply reply,
-                   Send({.url = Url(fmt::format("b/{}/o?{}{}{}", UrlEncode(path.bucket), query,
-                                                token.empty() ? "" : "&pageToken=", UrlEncode(token)))}));
+      CAULK_ASSIGN(
+          BlobReply reply,
+          Send({.url = Url(fmt::format("b/{}/o?{}{}{}", UrlEncode(path.bucket), query,
+                                       token.empty() ? "" : "&pageToken=", UrlEncode(token)))}));
       Json page = ParseReply(reply.body);
       if (!reply.succeeded() || !Member(page, "kind").starts_with("storage#object")) {
         refusal = std::move(reply);

@@ -3,6 +3,7 @@
 // Reads a server's JSON without throwing, whatever it holds.
 
 #include <nlohmann/json.hpp>
+
 #include <string>
 #include <string_view>
 

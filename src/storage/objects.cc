@@ -54,7 +54,8 @@ Error IgnoresConditions(std::string_view path, std::string_view which) {
   return Fail(ErrorKind::kUnsupported,
               "cannot create {} safely: the store does not honour conditional writes ({}), so two "
               "writers could overwrite each other{}",
-              path, which, path.ends_with(".metadata.json") ? ". Use a catalog, or --detached" : "");
+              path, which,
+              path.ends_with(".metadata.json") ? ". Use a catalog, or --detached" : "");
 }
 
 Error AlreadyThere(std::string_view path) {

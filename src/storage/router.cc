@@ -218,7 +218,8 @@ class Router final : public Storage {
     if (InOneStore(from, to)) {
       return WithStore(to, [&](Storage& store) { return store.Copy(from, to, mode); });
     }
-    if (mode == WriteMode::kExclusive && Stat(to).ok()) return AlreadyThere(to);  // Spares the bytes.
+    if (mode == WriteMode::kExclusive && Stat(to).ok())
+      return AlreadyThere(to);  // Spares the bytes.
     return Storage::Copy(from, to, mode);
   }
 
@@ -364,9 +365,7 @@ Properties GrantedFor(std::string_view path, Properties properties,
   return Granted(std::move(properties), BestGrant(grants, path));
 }
 
-bool MayWriteExclusively(std::string_view path) {
-  return KindOf(path) != StoreKind::kUnknown;
-}
+bool MayWriteExclusively(std::string_view path) { return KindOf(path) != StoreKind::kUnknown; }
 
 }  // namespace storage
 

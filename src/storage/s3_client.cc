@@ -116,7 +116,7 @@ Result<HttpRequest> S3Client::MakeRequest(const S3Path& path, const S3Call& call
                       .body = call.body,
                       .max_reply_bytes = std::max(call.max_reply_bytes, kMinReplyBytes),
                       .at_most_once = call.at_most_once,
-.is_slow = call.is_slow};
+                      .is_slow = call.is_slow};
   if (is_virtual_ && FitsHostName(path.bucket)) {
     request.url.insert(request.url.find("://") + 3, std::string(path.bucket) + ".");
     request.url += '/';
@@ -133,7 +133,7 @@ Result<HttpRequest> S3Client::MakeRequest(const S3Path& path, const S3Call& call
     request.headers["content-type"] = "application/octet-stream";
   }
   if (call.method == "PUT" && !call.headers.contains("x-amz-copy-source")) {
-// Buckets with Object Lock demand it. FIPS mode has no MD5.
+    // Buckets with Object Lock demand it. FIPS mode has no MD5.
     const std::string md5 = Md5(call.body);
     if (!md5.empty()) request.headers["content-md5"] = Base64(md5);
   }
@@ -257,7 +257,8 @@ Result<S3Conditions> S3Client::ProveConditions(const S3Path& path) {
         "<CompleteMultipartUpload><Part><PartNumber>1</PartNumber><ETag>{}</ETag></Part>"
         "</CompleteMultipartUpload>",
         Setting(part.headers, {"etag"}));
-    CAULK_ASSIGN(found.on_multipart, is_refused({.method = "POST", .query = upload, .body = parts}));
+    CAULK_ASSIGN(found.on_multipart,
+                 is_refused({.method = "POST", .query = upload, .body = parts}));
     return found;
   };
   Result<S3Conditions> found = prove();

@@ -16,8 +16,8 @@ namespace {
 constexpr size_t kSizesWorthAPage = 16;
 
 struct Page {
-  std::vector<ListedFile> files;  ///< Named by their whole keys, in order; then folders.
-  std::string next;               ///< The token for the next page, if there is one.
+  std::vector<ListedFile> files;     ///< Named by their whole keys, in order; then folders.
+  std::string next;                  ///< The token for the next page, if there is one.
   std::vector<int64_t> modified_ms;  ///< Of each file.
 };
 
@@ -119,9 +119,10 @@ std::vector<size_t> ListS3Sizes(S3Client& client, std::span<const FileRequest> r
 
 Status WalkS3Folder(S3Client& client, const ObjectWalk& walk) {
   return ForEachPage(walk.folder().url, [&](const std::string& token) -> Result<std::string> {
-    CAULK_ASSIGN(const Page page,
-                 ListPage(client, walk.folder(), walk.prefix(),
-                          token.empty() ? "max-keys=1000" : "continuation-token=" + UrlEncode(token)));
+    CAULK_ASSIGN(
+        const Page page,
+        ListPage(client, walk.folder(), walk.prefix(),
+                 token.empty() ? "max-keys=1000" : "continuation-token=" + UrlEncode(token)));
     for (size_t i = 0; i < page.modified_ms.size(); ++i) {
       CAULK_TRY(walk.Offer(page.files[i].name, page.files[i].info.size_bytes, page.modified_ms[i]));
     }
@@ -134,8 +135,9 @@ Result<std::vector<OldVersion>> ListS3Versions(S3Client& client, std::string_vie
   std::vector<OldVersion> versions;
   if (!client.MayKeepVersions(path)) return versions;
   CAULK_TRY(ForEachPage(url, [&](const std::string& markers) -> Result<std::string> {
-    const S3Call call{.query = "encoding-type=url&versions=&prefix=" + UrlEncode(path.key) + markers,
-                      .on_bucket = true};
+    const S3Call call{
+        .query = "encoding-type=url&versions=&prefix=" + UrlEncode(path.key) + markers,
+        .on_bucket = true};
     CAULK_ASSIGN(const HttpReply reply, client.Send(path, call));
     if (reply.status == 501 && markers.empty()) return "";
     if (!reply.succeeded() || reply.body.find("</ListVersionsResult>") == std::string::npos) {

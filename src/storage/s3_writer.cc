@@ -117,8 +117,8 @@ class S3Writer final : public FileWriter {
     const std::string etag =
         is_copy_ ? XmlText(reply.body, "ETag") : Setting(reply.headers, {"etag"});
     if (!reply.succeeded() || (is_copy_ && etag.empty())) return Failure(reply);
-    parts_ += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", ++part_count_,
-                          etag);
+    parts_ +=
+        fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", ++part_count_, etag);
     return {};
   }
 
@@ -139,7 +139,8 @@ class S3Writer final : public FileWriter {
     CAULK_ASSIGN(const HttpReply reply, Send(call));
     const bool is_whole = !is_copy_ || !XmlText(reply.body, "ETag").empty();
     if (reply.succeeded() && !FailedLate(reply) && is_whole) return {};
-    if (doubtful_tries_ > 0 || MayHaveActed(reply)) return Failure(reply, ErrorKind::kCommitUnknown);
+    if (doubtful_tries_ > 0 || MayHaveActed(reply))
+      return Failure(reply, ErrorKind::kCommitUnknown);
     if (!is_exclusive || (reply.status != 412 && reply.status != 409)) return Failure(reply);
     if (is_copy_) {  // The condition that failed may be the one on the source.
       CAULK_ASSIGN(const HttpReply target, client_->Send(path_, {.method = "HEAD"}));

@@ -1,13 +1,27 @@
 """What holds for S3, Azure and GCS alike."""
 
+import json
 import subprocess
+from base64 import urlsafe_b64decode
+from dataclasses import replace
+from urllib.parse import parse_qsl
+from urllib.request import urlopen
 
 import pytest
+from azure.storage.blob import ContainerClient, generate_account_sas
+from botocore.auth import S3SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import Credentials
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from harness import REPO, clean_environment
 from harness.orders import ALL_IDS, lose_file
 from integration.proxy import HttpProxy, Reply
-from integration.servers import AZURE_ACCOUNT, AZURE_KEY
+from integration.servers import AZURE_ACCOUNT, AZURE_KEY, KEY_ID, REGION, SECRET_KEY
 from integration.sites import Site
+from integration.stand_ins import AzureHistory, Gcs
+from waiting import PATIENCE_SECONDS
 
 ARROW = ["sqlite_on_azure", "sqlite_on_gcs"]
 every_store = pytest.mark.parametrize("site", ["sqlite_on_s3", *ARROW], indirect=True)
@@ -45,6 +59,124 @@ def test_versions_and_copies_on_s3(sqlite_on_s3, s3, threshold_mib):
     assert any("versionId=" in r.headers["x-amz-copy-source"] for r in copies)
     assert any(r.path.endswith("%20copy") or "%20copy?" in r.path for r in copies)
     assert any("partNumber=4" in r.path for r in copies) == (threshold_mib == 5)
+
+
+def test_versions_on_s3_fill_pages_and_may_be_denied(sqlite_on_s3, s3):
+    site = sqlite_on_s3
+    s3.create_bucket(Bucket=site.namespace)
+    s3.put_bucket_versioning(Bucket=site.namespace, VersioningConfiguration={"Status": "Enabled"})
+
+    def in_small_pages(request, forward):
+        if "versions=" not in request.path:
+            return forward(request)
+        page = AWSRequest("GET", f"{site.store.url}{request.path}&max-keys=1")
+        S3SigV4Auth(Credentials(KEY_ID, SECRET_KEY), "s3", REGION).add_auth(page)
+        headers = {**page.headers, "host": request.headers["host"]}
+        return forward(replace(request, path=f"{request.path}&max-keys=1", headers=headers))
+
+    site.store.rule = in_small_pages
+    run_contract(f"s3://{site.namespace}", site.settings, "versions", "BringsBack*")
+    assert any("version-id-marker" in request.path for request in site.store.requests)
+    site.store.rule = lambda *_: Reply.s3_error(403, "AccessDenied")
+    run_contract("s3://lake", site.settings, tests="Says*", CAULK_TEST_REFUSAL="AccessDenied")
+
+
+@pytest.mark.parametrize("ignored_on", ["copy", "copy and multipart"])
+def test_an_exclusive_copy_is_safe_where_s3_ignores_the_condition(sqlite_on_s3, ignored_on):
+    site = sqlite_on_s3
+
+    def ignore(request, forward):
+        is_copy, completes = "x-amz-copy-source" in request.headers, request.method == "POST"
+        if "if-none-match" in request.headers and (
+            is_copy or (completes and "multi" in ignored_on)
+        ):
+            assert ".caulk-" in request.path
+            return Reply(200)
+        return forward(request)
+
+    site.store.rule = ignore
+    traits = "small-conditions" if "multi" in ignored_on else ""
+    run_contract("s3://lake/ignoring", site.settings, traits, "LetsOneExclusiveCopy*")
+
+
+@pytest.mark.parametrize("keeps", ["versions", "soft-delete"])
+def test_versions_and_conditions_on_gcs(keeps):
+    with HttpProxy("http://unused", behind=Gcs(keeps)) as bucket:
+        settings = {"gcs.service.host": bucket.url, "gcs.oauth2.token": "gcs-token"}
+        run_contract("gs://lake/t", settings, keeps, "*Cop* *Exclusive* *Versions* Walks*")
+        assert any("rewriteToken=a%2Bb" in request.path for request in bucket.requests)
+        bucket.rule = lambda r, forward: Reply(403) if "softDeleted" in r.path else forward(r)
+        run_contract("gs://lake/t", settings, tests="Says*", CAULK_TEST_REFUSAL="403")
+
+
+@pytest.mark.parametrize("keeps", ["versions", "soft-delete", "soft-delete-hierarchical"])
+def test_versions_on_azure(azure_properties, keeps):
+    url = "http://" + azure_properties["adls.blob-storage-authority"]
+    sas = generate_account_sas(AZURE_ACCOUNT, AZURE_KEY, "sco", "rwdlac", "2100-01-01T00:00:00Z")
+    history = AzureHistory(ContainerClient(f"{url}/{AZURE_ACCOUNT}", "lake", sas), keeps)
+    with HttpProxy(url, behind=history) as proxy:
+        settings = {**azure_properties, "adls.sas-token": sas}
+        settings["adls.blob-storage-authority"] = proxy.url.removeprefix("http://")
+        traits = keeps + (" snapshots" if keeps == "soft-delete" else "")
+        tests = "*Versions*" + (" *Cop*" if keeps == "versions" else "")
+        run_contract("abfs://lake/t", settings, traits, tests)
+        if keeps == "versions":
+            assert any(
+                "versionid=" in r.headers.get("x-ms-copy-source", "") for r in proxy.requests
+            )
+        for status in (400, 403):
+            proxy.rule = lambda *_, s=status: Reply(s)
+            run_contract("abfs://lake/t", settings, tests="Says*", CAULK_TEST_REFUSAL=str(status))
+
+
+def test_an_account_key_signs_the_source_of_a_copy(azure_properties):
+    with HttpProxy("http://" + azure_properties["adls.blob-storage-authority"]) as proxy:
+        authority = {"adls.blob-storage-authority": proxy.url.removeprefix("http://")}
+        run_contract("abfs://lake/t", azure_properties | authority, tests="LetsOneExclusiveCopy*")
+        source = next(filter(None, (r.headers.get("x-ms-copy-source") for r in proxy.requests)))
+        assert source.startswith(proxy.url)
+        with urlopen(source, timeout=PATIENCE_SECONDS) as reply:
+            assert reply.read().isdigit()
+
+
+@pytest.mark.parametrize("kind", ["service_account", "authorized_user", "secret", "workload"])
+def test_credentials_are_exchanged_for_a_token(tmp_path, kind):
+    key = rsa.generate_private_key(65537, 2048)
+    pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+
+    def answer(request, _forward):
+        if request.method == "GET":
+            is_known = request.headers.get("authorization") == "Bearer granted"
+            return Reply(403 if is_known else 401, headers={"x-ms-error-code": "Seen"})
+        form = dict(parse_qsl(request.body.decode()))
+        if kind == "service_account":
+            text, signature = form["assertion"].rsplit(".", 1)
+            signature = urlsafe_b64decode(signature + "==")
+            key.public_key().verify(signature, text.encode(), padding.PKCS1v15(), hashes.SHA256())
+        else:
+            assert form["client_assertion" if kind == "workload" else "client_secret"] == "a&b"
+        return Reply.of(200, {"access_token": "granted", "expires_in": 3599})
+
+    with HttpProxy("http://unused", behind=answer) as server:
+        file = tmp_path / "credential"
+        variables = {"CAULK_TEST_REFUSAL": "403"}
+        if kind in ("secret", "workload"):
+            file.write_text("a&b\n")
+            folder, settings = "abfs://lake/t", {"adls.account-name": AZURE_ACCOUNT}
+            for service in ("blob", "dfs"):
+                settings[f"adls.{service}-storage-scheme"] = "http"
+                settings[f"adls.{service}-storage-authority"] = server.url.removeprefix("http://")
+            variables |= {"AZURE_AUTHORITY_HOST": server.url, "AZURE_TENANT_ID": "tenant"}
+            variables |= {"AZURE_FEDERATED_TOKEN_FILE": str(file), "AZURE_CLIENT_ID": "id"}
+            if kind == "secret":
+                settings |= {"adls.tenant-id": "tenant", "adls.client-secret": "a&b"}
+        else:
+            names = ("client_id", "client_secret", "refresh_token", "client_email")
+            known = {"type": kind, "token_uri": server.url, "private_key": pem}
+            file.write_text(json.dumps(dict.fromkeys(names, "a&b") | known))
+            folder, settings = "gs://lake/t", {"gcs.service.host": server.url}
+            variables["GOOGLE_APPLICATION_CREDENTIALS"] = str(file)
+        run_contract(folder, settings, tests="Says*", **variables)
 
 
 @every_store
@@ -87,16 +219,17 @@ def test_only_a_definite_answer_means_missing(site):
 
 
 @through_arrow
-def test_a_folder_is_checked_but_takes_no_commit(site):
+def test_a_folder_takes_a_commit_only_where_conditions_hold(site):
     direct = {key: value for key, value in site.settings.items() if key != "uri"}
     folders = Site(site.home, {**direct, "type": "hadoop"})
     folders.create_damaged()
     before = folders.files()
-    path = folders.load(folders.table).location()
-    assert folders.check(path).status == 1
-    refused = folders.repair(path)
-    assert refused.status == 2 and "--detached" in refused["error"]["message"], refused
-    assert folders.files() == before
+    repaired = folders.repair(folders.load(folders.table).location())
+    if "gcs.service.host" in direct:  # The emulator ignores them.
+        assert repaired.status == 2 and "--detached" in repaired["error"]["message"], repaired
+        assert folders.files() == before
+    else:
+        assert repaired.status == 0 and folders.is_repaired(), repaired
 
 
 def test_azure_by_connection_string_and_by_a_full_url(sqlite_on_azure):

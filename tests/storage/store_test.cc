@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/system.h"
 #include "caulk/storage.h"
+#include "storage/blob_api.h"
 #include "storage/path.h"
 #include "storage/router.h"
 #include "storage/settings.h"
@@ -215,7 +216,8 @@ TEST_F(Store, CopiesWithinAndAcrossStores) {
     ASSERT_OK(storage_->Copy(from, from + " copy", Safest()));
     ASSERT_OK(storage_->Copy(from + " copy", outside, WriteMode::kExclusive));
     ASSERT_OK(storage_->Copy(outside, from + " back", Safest()));
-    ASSERT_OK(storage_->Copy(from + " back", Put(fmt::format("old{}", size), "old"), WriteMode::kReplace));
+    ASSERT_OK(storage_->Copy(from + " back", Put(fmt::format("old{}", size), "old"),
+                             WriteMode::kReplace));
     EXPECT_TRUE(Text(fmt::format("/recorded/old{}", size)) == bytes) << size;
   }
   EXPECT_THAT(storage_->Copy(root_ + "/absent", root_ + "/t/to", Safest()),
@@ -247,8 +249,9 @@ TEST_F(Store, LetsOneExclusiveCopyWinOrRefuses) {
     EXPECT_THAT(storage_->Copy(from, to, WriteMode::kExclusive),
                 FailsWith(ErrorKind::kAlreadyExists, to));
   }
-  EXPECT_THAT(storage_->Write(to, std::string(17 << 20, 'x'), WriteMode::kExclusive),
-              FailsWith(ErrorKind::kAlreadyExists, to));
+  EXPECT_THAT(
+      storage_->Write(to, std::string(17 << 20, 'x'), WriteMode::kExclusive),
+      FailsWith(Has("small-conditions") ? ErrorKind::kUnsupported : ErrorKind::kAlreadyExists, to));
   EXPECT_EQ(Text(to), std::to_string(winner));
   EXPECT_THAT(Names(root_ + "/t"), ElementsAre("to"));
 }
@@ -309,11 +312,25 @@ TEST_F(Store, BringsBackOldVersions) {
     EXPECT_EQ(Text(path), "333");
     ASSERT_OK(storage_->Delete(path));
   }
+  if (Has("snapshots")) {  // Azure undeletes a blob with its snapshots.
+    EXPECT_THAT(storage_->Copy(old, path, WriteMode::kExclusive),
+                FailsWith(ErrorKind::kAlreadyExists, "last state"));
+    ASSERT_OK(storage_->Delete(path));
+  }
   EXPECT_THAT(storage_->Delete(old), FailsWith(ErrorKind::kUsage, "old version"));
-  ASSERT_OK(storage_->Copy(old, path, WriteMode::kExclusive));
+  ASSERT_OK(storage_->Copy(old, path, Has("snapshots") ? WriteMode::kReplace : Safest()));
   EXPECT_EQ(Text(path), "22");
   if (Has("versions")) {  // Enough that sizes would come from a listing of current objects.
     EXPECT_THAT(Tails(std::vector(20, versions[0].path), 0), testing::Each("3:"));
+  }
+}
+
+TEST_F(Store, SaysWhenASearchForVersionsFails) {
+  const std::string cause = Variable({"CAULK_TEST_REFUSAL"});
+  const auto versions = storage_->OldVersions(root_ + "/a");
+  ASSERT_EQ(versions.ok(), cause.empty());
+  if (!versions.ok()) {
+    EXPECT_THAT(versions.error().message, testing::HasSubstr(cause));
   }
 }
 
@@ -386,6 +403,21 @@ TEST(Paths, OfOtherStoresAreRefusedByName) {
   ASSERT_OK_AND_ASSIGN(const auto storage, OpenStorage({}));
   EXPECT_THAT(storage->Stat("hdfs://namenode/x"), FailsWith(ErrorKind::kUnsupported, "HDFS"));
   EXPECT_THAT(storage->List("oss://b/x"), FailsWith(ErrorKind::kUnsupported, "--map-prefix"));
+}
+
+TEST(Settings, CredentialsThatOnlyArrowCanUseAreNamed) {
+  const test::TempFolder folder;
+  test::WriteFile(folder / "adc.json", R"({"type": "external_account"})");
+  setenv("GOOGLE_APPLICATION_CREDENTIALS", (folder / "adc.json").c_str(), 1);
+  for (const char* name : {"AZURE_CLIENT_SECRET", "AZURE_FEDERATED_TOKEN_FILE"}) unsetenv(name);
+  for (const auto& [api, kind] : {std::pair(OpenGcsApi({}, nullptr), "external_account"),
+                                  {OpenAzureApi({}, nullptr), "managed identity"}}) {
+    const auto storage = MakeBlobStorage(MakeLocalStorage(), api);
+    EXPECT_THAT(storage->OldVersions("gs://b/a"), FailsWith(ErrorKind::kUnsupported, kind));
+    EXPECT_THAT(storage->Write("gs://b/a", "", WriteMode::kExclusive),
+                FailsWith(ErrorKind::kUnsupported, kind));
+  }
+  unsetenv("GOOGLE_APPLICATION_CREDENTIALS");
 }
 
 TEST(Settings, UrlsLoseTheirSecrets) {
