@@ -389,7 +389,7 @@ def metadata_file_missing(lake, table, forge):
     forge.delete(forge.metadata_location)
 
 
-@damage("sequence-number-wrong", "metadata", fix="manual", hurts=False)
+@damage("sequence-number-wrong", "metadata", hurts=False)
 def last_sequence_number_too_low(lake, table, forge):
     """Spark refuses this table, but only after 90 seconds of retries."""
     with forge.table_metadata() as metadata:

@@ -37,6 +37,7 @@ const Cases<EntryScene> kCases(
            Bare(e);
            e.Bounds(kName, "a", "m");
            e.Source(kName).index = 1;
+           e.Source(kName).factor = 1;
          },
          "note statistic-absent(id): safe {bytes(id)=100, values(id)=10}"},
         {"another column's name under the id",
