@@ -59,6 +59,7 @@ enum class FindingKind {
   kRowIdOverlap,
   kSummaryTotalWrong,
   kManifestListIncomplete,
+  kRemovedOnWrongStatistic,
 };
 
 /// One row of the table that feeds reports, `caulk explain` and docs/findings.md.

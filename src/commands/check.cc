@@ -7,6 +7,7 @@
 #include "commands/fill_report.h"
 #include "commands/session.h"
 #include "scan/memo.h"
+#include "scan/removals.h"
 
 namespace caulk {
 namespace commands {
@@ -44,13 +45,14 @@ class HistoryCheck {
       : session_(session), report_(session.report), request_(std::move(request)) {}
 
   /// Gives the findings of all.
-  Result<std::shared_ptr<const FindingList>> Run() {
+  Result<std::shared_ptr<const FindingList>> Run(const SnapshotCheck& head) {
     const iceberg::TableMetadata& table = *session_.table.metadata;
     CAULK_TRY(report_.findings->ForEach([&](const Finding& finding) { IsNew(finding); }));
     const Report own = report_;
     for (auto snapshot = table.snapshots.rbegin(); snapshot != table.snapshots.rend(); ++snapshot) {
       if (snapshot->id == own.snapshot_id) {
         AddHealth(table, *snapshot, own, report_);
+        CAULK_TRY(AddRemovals(head));
       } else {
         CAULK_TRY(CheckOther(*snapshot));
       }
@@ -77,14 +79,16 @@ class HistoryCheck {
       CAULK_ASSIGN(const bool expired, session_.HasExpired(snapshot.id));
       if (expired) return {};
     }
+    CAULK_TRY(AddRemovals(*check));
     Report other;
     CAULK_TRY(FillFindings(check, {}, other));
     const SnapshotHealth& health = AddHealth(*session_.table.metadata, snapshot, other, report_);
+    // It never says to expire them: they may hold the last copy of rows that the faults cost.
     const std::string advice =
         health.refs.empty()
             ? fmt::format(
                   "only in older snapshots, such as {}, which cannot be changed: do not travel or "
-                  "roll back to them, or expire them",
+                  "roll back to them",
                   snapshot.id)
             : fmt::format("in {}: repair a branch with --branch; a tag cannot be changed",
                           health.refs[0]);
@@ -92,9 +96,20 @@ class HistoryCheck {
       if (!IsNew(finding)) return;
       if (finding.fix != FixSafety::kNone) finding.fix = FixSafety::kManual;
       finding.advice = advice;
-      AddOlderFinding(finding, report_);
-      sink_.Add(EntryRecord{.partition = finding.partition, .faults = {{finding}}});
+      Add(finding);
     });
+  }
+
+  Status AddRemovals(const SnapshotCheck& parent) {
+    CAULK_ASSIGN(const findings::TableFaults faults,
+                 scan::CheckRemovals(parent, *session_.progress));
+    for (const findings::TableFault& fault : faults) Add(fault.finding);
+    return {};
+  }
+
+  void Add(const Finding& finding) {
+    AddOlderFinding(finding, report_);
+    sink_.Add(EntryRecord{.partition = finding.partition, .faults = {{finding}}});
   }
 
   Session& session_;
@@ -119,7 +134,7 @@ Status RunCheck(Session& session, std::string_view table, const CheckOptions& op
       }));
   CAULK_TRY(FillFindings(check, {}, session.report));
   if (!options.all_snapshots || check->access.table == nullptr) return {};
-  const Result<std::shared_ptr<const FindingList>> all = HistoryCheck(session, used).Run();
+  const Result<std::shared_ptr<const FindingList>> all = HistoryCheck(session, used).Run(*check);
   FinishHistory(all, session.report);
   return all.status();
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "evidence/delete_paths.h"
+#include "formats/file_format.h"
 
 namespace caulk::evidence {
 namespace {
@@ -17,13 +18,7 @@ constexpr int64_t kPuffinTailBytes = 16 << 10;
 /// Up to this size, a position delete's paths are read even at the depth of footers, if its footer
 /// does not name the one file that it is for.
 constexpr int64_t kSmallDeleteFileBytes = 4 << 20;
-
-std::optional<FileFormat> ParseFormat(std::string_view name) {
-  if (name == "PARQUET" || EqualsIgnoreCase(name, "parquet")) return FileFormat::kParquet;
-  if (EqualsIgnoreCase(name, "orc")) return FileFormat::kOrc;
-  if (EqualsIgnoreCase(name, "avro")) return FileFormat::kAvro;
-  return std::nullopt;
-}
+using formats::ParseFormat;
 
 /// Follows the rows of a scan through the spec's bucket transforms.
 class BucketWatcher {

@@ -88,6 +88,7 @@ template struct Cases<EntryScene>;
 template struct Cases<PathScene>;
 template struct Cases<ManifestScene>;
 template struct Cases<SnapshotScene>;
+template struct Cases<RemovalScene>;
 template struct Cases<TableScene>;
 
 Property::Property(const char* rule, const char* name, std::string (*refute)()) {

@@ -363,6 +363,24 @@ std::string SnapshotScene::Judge() const {
   return Describe(faults, true);
 }
 
+RemovalScene::RemovalScene() {
+  const auto bound = [](Int128 value) {
+    return iceberg::EncodeValue({.id = iceberg::TypeId::kLong}, value);
+  };
+  entry.faults = {{.finding = {.kind = FindingKind::kBoundExcludesData,
+                               .severity = Severity::kError,
+                               .field_id = 1,
+                               .column = "id"},
+                   .edits = {{findings::EntryField::kUpperBound, 1, bound(49), bound(99)}}}};
+}
+
+std::string RemovalScene::Judge() const {
+  const iceberg::TableModel table(std::make_shared<iceberg::TableMetadata>(MakeTable()));
+  TableFaults faults;
+  JudgeRemoval({table, commit, entry, added, shares_rows}, faults);
+  return Describe(faults);
+}
+
 std::string TableScene::Judge() const {
   TableFaults faults;
   if (failure) {

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "rules/path/path_group.h"
+#include "rules/snapshot/removal.h"
 #include "rules/snapshot/snapshot.h"
 #include "rules/table/table.h"
 
@@ -162,6 +163,17 @@ struct SnapshotScene {
   bool would_double = false;
   std::vector<iceberg::ManifestFile> manifests;
   std::vector<ManifestContents> contents;
+};
+
+/// A delete removes a file with ids 0 to 99, whose entry has the upper bound 49.
+struct RemovalScene {
+  RemovalScene();
+  std::string Judge() const;
+
+  iceberg::Snapshot commit{.id = 2, .parent_id = 1, .summary = {{"operation", "delete"}}};
+  findings::EntryRecord entry{.recorded_rows = 100, .true_rows = 100};
+  std::vector<evidence::AddedFile> added;
+  std::optional<bool> shares_rows;
 };
 
 struct TableScene {
