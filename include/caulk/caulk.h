@@ -26,6 +26,9 @@ Report Apply(std::string_view plan_folder, const ApplyOptions& options = {});
 /// Commits the inverse of a repair, keeping later commits.
 Report Undo(std::string_view table, const UndoOptions& options = {});
 
+/// Says how a copy differs from its table, in Report::comparison. Never writes to either.
+Report Compare(std::string_view table, std::string_view copy, const CompareOptions& options = {});
+
 /// The names of the tables in a namespace and those below it; of the whole catalog if it is empty.
 Result<std::vector<std::string>> ListTables(std::string_view name_space,
                                             const TableOptions& options = {});

@@ -93,4 +93,14 @@ struct UndoOptions : TableOptions {
   bool unsafe_fixes = false;  ///< An undo that drops data files needs it.
 };
 
+/// `map_prefix` is for the table alone, and `branch` is not used. The copy is reached as the table
+/// is, unless it has a catalog or a URI of its own.
+struct CompareOptions : TableOptions {
+  Depth depth = Depth::kFooters;
+  std::string copy_catalog;
+  std::string copy_uri;
+  Properties copy_properties;
+  std::vector<PrefixMapping> copy_map_prefix;
+};
+
 }  // namespace caulk

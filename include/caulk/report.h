@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -75,7 +76,45 @@ struct PlanSummary {
   bool undoable = false;      ///< Undo can take the commit back.
 };
 
-enum class Command { kCheck, kRepair, kApply, kUndo };
+/// A snapshot that only one side of a comparison has.
+struct LoneCommit {
+  int64_t snapshot_id = 0;
+  int64_t timestamp_ms = 0;
+  std::string operation;
+};
+
+struct FileDifference {
+  enum class Kind {
+    kMissing,  ///< From the copy.
+    kDiffers,
+    kShared,      ///< The copy's path leads to the table's own file.
+    kOnlyInCopy,  ///< The table has lost it.
+    kUnchecked,   ///< A side gave no answer.
+  };
+
+  Kind kind{};
+  std::string file;       ///< Where it is read for the table.
+  std::string copy_file;  ///< Where it is read for the copy.
+  std::string message;
+};
+
+std::string_view ToString(FileDifference::Kind kind);
+
+struct Comparison {
+  static constexpr size_t kMaxFilesListed = 100'000;
+
+  std::string copy;
+  std::string copy_metadata_location;
+  bool finished = false;
+  std::vector<LoneCommit> commits_lacking;  ///< The oldest first.
+  std::vector<LoneCommit> commits_extra;
+  std::vector<std::string> metadata;  ///< What else differs in the metadata, a sentence each.
+  int64_t files_compared = 0;
+  std::map<FileDifference::Kind, int64_t> file_counts;  ///< Also of those that are not listed.
+  std::vector<FileDifference> files;
+};
+
+enum class Command { kCheck, kRepair, kApply, kUndo, kCompare };
 
 struct Report {
   Command command = Command::kCheck;
@@ -107,6 +146,9 @@ struct Report {
   Traffic traffic;
   double elapsed_seconds = 0;
   std::optional<Error> error;  ///< What stopped the run.
+
+  /// From Compare, which gives no `verdict` and counts its differences in `errors_remaining`.
+  Comparison comparison;
 };
 
 /// 0, 1, 2, 3, 4 or 130, as docs/cli.md defines them.

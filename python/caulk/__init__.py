@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caulk import dask as dask
     from caulk import spark as spark
+    from caulk._compare import Comparison as Comparison
+    from caulk._compare import compare as compare
     from caulk._driver import CheckpointInfo as CheckpointInfo
     from caulk._shared_path import expire_checkpoints as expire_checkpoints
     from caulk._tables import apply as apply
@@ -25,6 +27,8 @@ _HOMES = {
     "repair": "_tables",
     "undo": "_tables",
     "Result": "result",
+    "compare": "_compare",
+    "Comparison": "_compare",
     "CheckpointInfo": "_driver",
     "expire_checkpoints": "_shared_path",
     "CaulkError": "errors",

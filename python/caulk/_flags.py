@@ -86,7 +86,7 @@ def _convert(name: str, value: Any, shape: str, wanted: str) -> list[tuple[str |
         raise UsageError(f"{name} takes {own_words or wanted}") from None
 
 
-def _settings_of(catalog: Any) -> dict[str, str]:
+def settings_of(catalog: Any) -> dict[str, str]:
     settings = properties(catalog.properties)
     for kind in type(catalog).__mro__:
         if kind.__name__ in _CATALOG_TYPES:
@@ -112,7 +112,7 @@ def parse(command: str, table: Any, given: Mapping[str, Any]) -> native.Request:
         else:
             table, given = ".".join(table.name()), {"catalog": table.catalog, **given}
     if hasattr(catalog := given.get("catalog", ""), "load_table"):
-        inherited, given = _settings_of(catalog), {**given, "catalog": catalog.name}
+        inherited, given = settings_of(catalog), {**given, "catalog": catalog.name}
 
     flags = {name: _convert(name, value, *options[name]) for name, value in given.items()}
     if given.get("yes") is False:

@@ -60,9 +60,14 @@ Status Validate(const Request& request) {
   if (request.all_tables != request.target.empty()) {
     return Error{ErrorKind::kUsage, "name a TABLE or give --all, and not both"};
   }
+  if (request.command == Command::kCompare && request.copy.empty()) {
+    return Error{ErrorKind::kUsage, "COPY is required; see 'caulk compare --help'"};
+  }
   if (request.command != Command::kApply && NamespaceToList(request)) {
     if (request.command != Command::kCheck) {
-      return Error{ErrorKind::kUsage, "only check takes many tables: change one at a time"};
+      return Error{ErrorKind::kUsage, request.command == Command::kCompare
+                                          ? "compare takes one table at a time"
+                                          : "only check takes many tables: change one at a time"};
     }
     if (!request.html.empty()) return Error{ErrorKind::kUsage, "--html takes a single table"};
   }

@@ -22,7 +22,7 @@ constexpr std::string_view kExitStatusHelp = R"(Exit status, the first that hold
     2  bad usage or configuration, or an unsupported table
     3  the commit's outcome is unknown
     4  conflict, stale plan or declined; nothing was written
-    1  an error remains in the table
+    1  an error remains in the table, or a copy differs
     3  could not look at everything
     0  none of these)";
 
@@ -50,6 +50,9 @@ constexpr CommandHelp kCommandHelp[] = {
     {Command::kUndo, "Commit the inverse of a repair, keeping later commits", "TABLE", kTableHelp,
      "  caulk undo sales.orders\n"
      "  caulk undo sales.orders 7731940268114502871 --dry-run"},
+    {Command::kCompare, "Say how a copy differs from its table; never writes", "TABLE", kTableHelp,
+     "  caulk compare sales.orders s3://backup/orders\n"
+     "  caulk compare sales.orders sales.orders --copy-catalog dr --depth data"},
 };
 
 CLI::App* AddCommand(CLI::App& parent, std::string_view name, const char* purpose,

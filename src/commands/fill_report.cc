@@ -169,6 +169,28 @@ void FillRequest(Depth depth, bool dry_run, Report& report) {
   report.dry_run = dry_run;
 }
 
+void FillComparison(Comparison comparison, Traffic traffic, Report& report) {
+  std::ranges::sort(comparison.files, {}, [](const FileDifference& each) {
+    return std::tie(each.kind, each.file, each.message);
+  });
+  report.traffic = traffic;
+  report.comparison = std::move(comparison);
+  const Comparison& found = report.comparison;
+  if (!found.finished) return;
+  report.complete = !found.file_counts.contains(FileDifference::Kind::kUnchecked);
+  report.errors_remaining = std::ssize(found.commits_lacking) + std::ssize(found.commits_extra) +
+                            std::ssize(found.metadata);
+  for (const auto& [kind, count] : found.file_counts) {
+    if (kind != FileDifference::Kind::kUnchecked) report.errors_remaining += count;
+  }
+  if (report.depth == Depth::kMetadata) {
+    report.not_checked = {"data, delete and statistics files (use --depth sizes)"};
+  } else if (report.depth != Depth::kData) {
+    report.not_checked = {
+        "the whole contents of data, delete and statistics files (use --depth data)"};
+  }
+}
+
 void AddWarning(std::string warning, Report& report) {
   report.warnings.push_back(std::move(warning));
 }

@@ -24,6 +24,12 @@ std::string_view ToString(Verdict verdict) {
   return kNames[static_cast<size_t>(verdict)];
 }
 
+std::string_view ToString(FileDifference::Kind kind) {
+  constexpr std::string_view kNames[] = {"missing", "differs", "shared", "only-in-copy",
+                                         "unchecked"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
 int ExitStatus(const Report& report) {
   if (report.error) {
     switch (report.error->kind) {

@@ -18,6 +18,7 @@ struct FrontEndOptions {
   bool progress = false;
   std::string html;
   std::string engine_path;
+  std::string copy;
 
   bool json() const { return output == "json"; }
 };
@@ -34,7 +35,7 @@ struct EchoedOptions {
 struct Request : FrontEndOptions {
   Command command = Command::kCheck;
   std::string target;  ///< The table, or the plan's folder.
-  std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions> library;
+  std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions, CompareOptions> library;
   EchoedOptions echo;
 
   /// A struct of options, such as CommitOptions. Null if the command has no such part.

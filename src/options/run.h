@@ -10,12 +10,16 @@ inline Report Run(Request request, Monitor& monitor) {
   request.Find<TableOptions>()->monitor = &monitor;
   struct Call {
     std::string_view target;
+    std::string_view copy;
     Report operator()(const CheckOptions& options) const { return Check(target, options); }
     Report operator()(const RepairOptions& options) const { return Repair(target, options); }
     Report operator()(const ApplyOptions& options) const { return Apply(target, options); }
     Report operator()(const UndoOptions& options) const { return Undo(target, options); }
+    Report operator()(const CompareOptions& options) const {
+      return Compare(target, copy, options);
+    }
   };
-  return std::visit(Call{request.target}, request.library);
+  return std::visit(Call{request.target, request.copy}, request.library);
 }
 
 }  // namespace caulk::options

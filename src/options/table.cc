@@ -16,15 +16,26 @@ constexpr Heading kWhatToFix{"What to fix", "by default, errors that have a safe
 constexpr Heading kHowToCommit{"How to commit"};
 constexpr Heading kConnection{"Connection",
                               "flags beat PYICEBERG_* variables, which beat .pyiceberg.yaml"};
+constexpr Heading kTheCopy{"The copy", "by default it is reached as the table is"};
 constexpr Heading kOutput{"Output"};
 
-const std::vector<Command> kEveryCommand = {kCheck, kRepair, kApply, kUndo};
+const std::vector<Command> kEveryCommand = {kCheck, kRepair, kApply, kUndo, kCompare};
+
+std::vector<Command> Without(Command command) {
+  std::vector<Command> others = kEveryCommand;
+  std::erase(others, command);
+  return others;
+}
 
 const Option kOptions[] = {
     {.name = "SNAPSHOT",
      .type = SnapshotId(&UndoOptions::snapshot_id),
      .commands = {kUndo},
      .help = "The repair's snapshot id, if not the latest repair"},
+    {.name = "COPY",
+     .type = Location(&FrontEndOptions::copy),
+     .commands = {kCompare},
+     .help = "The copy's folder, metadata file, or namespace.table"},
     {.name = "--engine-path",
      .type = Location(&FrontEndOptions::engine_path),
      .commands = {kCheck, kRepair},
@@ -33,8 +44,8 @@ const Option kOptions[] = {
 
     {.name = "--depth",
      .form = "DEPTH",
-     .type = DepthName(&CheckOptions::depth),
-     .commands = {kCheck, kRepair},
+     .type = DepthName({&CheckOptions::depth, &CompareOptions::depth}),
+     .commands = {kCheck, kRepair, kCompare},
      .heading = &kWhatToCheck,
      .echo = &EchoedOptions::selection,
      .help = "metadata, sizes, footers (the default) or data",
@@ -215,7 +226,7 @@ const Option kOptions[] = {
     {.name = "--branch",
      .form = "NAME",
      .type = Text(&TableOptions::branch),
-     .commands = kEveryCommand,
+     .commands = Without(kCompare),
      .heading = &kConnection,
      .echo = &EchoedOptions::connection,
      .help = "The branch, if not main",
@@ -244,6 +255,32 @@ const Option kOptions[] = {
      .help = "Worker threads, if not one for each core (16 or more on a remote store)",
      .docs = "From 1 to 1024. By default one for each core, and at least 16 on a remote store "
              "unless the depth is `data`."},
+
+    {.name = "--copy-catalog",
+     .form = "NAME",
+     .type = Text(&CompareOptions::copy_catalog),
+     .commands = {kCompare},
+     .heading = &kTheCopy,
+     .help = "The name of the copy's catalog"},
+    {.name = "--copy-uri",
+     .form = "URI",
+     .type = Location(&CompareOptions::copy_uri),
+     .commands = {kCompare},
+     .heading = &kTheCopy,
+     .help = "The address of the copy's catalog"},
+    {.name = "--copy-property",
+     .form = "K=V",
+     .type = Settings(&CompareOptions::copy_properties),
+     .commands = {kCompare},
+     .heading = &kTheCopy,
+     .help = "A catalog or storage setting for the copy alone",
+     .second_keyword = "copy_properties"},
+    {.name = "--copy-map-prefix",
+     .form = "OLD=NEW",
+     .type = PrefixMappings(&CompareOptions::copy_map_prefix),
+     .commands = {kCompare},
+     .heading = &kTheCopy,
+     .help = "Where the copy keeps files from outside the table's folder"},
 
     {.name = "--output",
      .form = "text|json",
@@ -282,7 +319,8 @@ const Option kOptions[] = {
 const CommandInfo kCommands[] = {{kCheck, "check", CheckOptions()},
                                  {kRepair, "repair", RepairOptions()},
                                  {kApply, "apply", ApplyOptions()},
-                                 {kUndo, "undo", UndoOptions()}};
+                                 {kUndo, "undo", UndoOptions()},
+                                 {kCompare, "compare", CompareOptions()}};
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "report/comparison.h"
 #include "report/json_writer.h"
 #include "report/phrases.h"
 #include "report/render.h"
@@ -148,6 +149,13 @@ void WriteRun(const Report& report, const Status& listing, JsonWriter& json) {
 Status WriteJson(const Report& report, const Sink& sink, bool with_findings) {
   JsonWriter json;
   json.Open('{');
+  if (report.command == Command::kCompare) {
+    WriteComparisonFields(report, json);
+    WriteRun(report, {}, json);
+    json.Close('}');
+    sink(json.text() += '\n');
+    return {};
+  }
   WriteSubject(report, json);
   WriteCounts(report.counts, json);
   WriteGroups(report.groups, json);

@@ -40,7 +40,7 @@ std::string RowChangeSentence(const PlanSummary& plan) {
 }  // namespace
 
 std::string_view ToString(Command command) {
-  constexpr std::array kNames = {"check", "repair", "apply", "undo"};
+  constexpr std::array kNames = {"check", "repair", "apply", "undo", "compare"};
   return kNames.at(static_cast<size_t>(command));
 }
 

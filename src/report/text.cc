@@ -8,6 +8,7 @@
 #include <cctype>
 
 #include "base/escape.h"
+#include "report/comparison.h"
 #include "report/phrases.h"
 #include "report/render.h"
 
@@ -259,6 +260,7 @@ void WriteOutcome(const Report& report, const TextOptions& options, const Sink& 
 }
 
 void WriteText(const Report& report, const TextOptions& options, const Sink& sink) {
+  if (report.command == Command::kCompare) return WriteComparisonText(report, options, sink);
   WritePlan(report, options, sink);
   WriteOutcome(report, options, sink);
 }

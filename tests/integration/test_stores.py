@@ -15,12 +15,13 @@ from botocore.credentials import Credentials
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
-from harness import REPO, clean_environment
+from harness import REPO, clean_environment, recipes
 from harness.orders import ALL_IDS, lose_file
 from integration.proxy import HttpProxy, Reply
 from integration.servers import AZURE_ACCOUNT, AZURE_KEY, KEY_ID, REGION, SECRET_KEY
 from integration.sites import Site
 from integration.stand_ins import AzureHistory, Gcs
+from pyiceberg.io import load_file_io
 from waiting import PATIENCE_SECONDS
 
 ARROW = ["sqlite_on_azure", "sqlite_on_gcs"]
@@ -188,6 +189,33 @@ def test_a_plan_is_saved_in_the_store_and_applied_from_it(site):
     applied = site.run("apply", plan, "--yes", "--expect", saved["plan"]["digest"])
     assert applied.status == 0, applied
     assert site.is_repaired()
+
+
+@every_store
+def test_a_table_is_compared_with_its_copy_in_the_store(site, spark_lake):
+    table = recipes.events(spark_lake)
+    folder, copy = spark_lake.table_folder(table), f"{site.settings['warehouse']}/{site.namespace}"
+    io = load_file_io(site.catalog.properties)
+
+    def upload(path, data):
+        with io.new_output(f"{copy}/{path.relative_to(folder)}").create(overwrite=True) as file:
+            file.write(data)
+
+    for path in folder.rglob("*.*"):
+        upload(path, path.read_bytes())
+    assert site.run("compare", folder, copy, "--depth", "data")["verdict"] == "same"
+    assert site.run("compare", copy, f"{copy}/")["exit_status"] == 2
+    lost, flipped, *_ = folder.rglob("*.parquet")
+    io.delete(f"{copy}/{lost.relative_to(folder)}")
+    upload(flipped, b"Q" + flipped.read_bytes()[1:])
+    report = site.run("compare", folder, copy, "--depth", "data").report
+    files = [(file["kind"], file["file"].rsplit("/", 1)[1]) for file in report["files"]]
+    assert files == [("missing", lost.name), ("differs", flipped.name)], report
+    if site.store:
+        site.store.rule = lambda request, forward: (
+            Reply.s3_error(403, "AccessDenied") if ".parquet" in request.path else forward(request)
+        )
+        assert site.run("compare", folder, copy).status == 3
 
 
 @through_arrow

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 import signal
 import socket
 import threading
@@ -12,7 +13,10 @@ import caulk
 import pyarrow as pa
 import pytest
 from caulk import _tables
+from caulk._compare import CompareFlags
 from caulk._library import native
+from harness import Lake
+from harness.orders import ORDERS, create_orders
 from pyiceberg.table import StaticTable
 
 
@@ -125,6 +129,24 @@ def test_type_hints_name_the_options_of_the_table(command):
     assert hinted.keys() == shapes.keys() - {"yes", "property", "snapshot"}
     for keyword, hint in hinted.items():
         assert (hint.__forward_arg__ == "bool") == (shapes[keyword] == "switch"), keyword
+
+
+def test_compare(lake, tmp_path):
+    shapes = {keyword for keyword, _, _ in native.options_of("compare")}
+    assert CompareFlags.__annotations__.keys() == shapes - {"copy", "property", "copy_property"}
+    create_orders(lake)
+    folder = shutil.copytree(lake.table_folder(ORDERS), tmp_path / "copy")
+    spare = Lake(tmp_path / "spare")
+    spare.point(ORDERS, max(folder.glob("metadata/*.json")))
+    table = lake.load(ORDERS)
+    for copy in (folder, spare.load(ORDERS)):
+        assert caulk.compare(table, copy, depth="data").verdict == "same"
+    table.delete("id < 10")
+    behind = caulk.compare(table, ORDERS, copy_catalog=spare.catalog)
+    assert [commit.operation for commit in behind.commits_lacking] == ["delete"]
+    assert behind["exit_status"] == 1 and "DIFFERENT: 1 commit lacking" in repr(behind)
+    with pytest.raises(caulk.UsageError, match="is no copy"):
+        caulk.compare(table, table)
 
 
 def test_failures_have_their_own_classes(lake):
