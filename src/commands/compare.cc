@@ -88,11 +88,10 @@ Status RunCompare(Session& session, std::string_view table_name, std::string_vie
                   const CompareOptions& options) {
   Comparison found{.copy = std::string(copy_name)};
   FillRequest(options.depth, /*dry_run=*/false, session.report);
-  FillComparison(found, {}, session.report);
+  FillComparison(found, /*finished=*/false, {}, session.report);
   CAULK_ASSIGN(Side table, Side::Open(table_name, options));
   CAULK_ASSIGN(Side copy, Side::Open(copy_name, OptionsOfCopy(options)));
   const Status status = CompareSides(table, copy, options, *session.progress, found);
-  found.finished = status.ok();
   if (table.table().metadata) FillLoaded(table.table(), session.report);
   Traffic traffic;
   for (const Side* side : {&table, &copy}) {
@@ -101,13 +100,13 @@ Status RunCompare(Session& session, std::string_view table_name, std::string_vie
       traffic.bytes_read += storage->traffic().bytes_read;
     }
   }
-  if (copy.is_moved() && found.finished) {
+  if (copy.is_moved() && status.ok()) {
     AddWarning(
         fmt::format("the copy records its place as {}, where engines would look for its files",
                     copy.metadata().location),
         session.report);
   }
-  FillComparison(std::move(found), traffic, session.report);
+  FillComparison(std::move(found), status.ok(), traffic, session.report);
   return status;
 }
 

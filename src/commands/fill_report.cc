@@ -169,14 +169,15 @@ void FillRequest(Depth depth, bool dry_run, Report& report) {
   report.dry_run = dry_run;
 }
 
-void FillComparison(Comparison comparison, Traffic traffic, Report& report) {
+void FillComparison(Comparison comparison, bool finished, Traffic traffic, Report& report) {
   std::ranges::sort(comparison.files, {}, [](const FileDifference& each) {
     return std::tie(each.kind, each.file, each.message);
   });
   report.traffic = traffic;
   report.comparison = std::move(comparison);
+  report.comparison.finished = finished;
+  if (!finished) return;
   const Comparison& found = report.comparison;
-  if (!found.finished) return;
   report.complete = !found.file_counts.contains(FileDifference::Kind::kUnchecked);
   report.errors_remaining = std::ssize(found.commits_lacking) + std::ssize(found.commits_extra) +
                             std::ssize(found.metadata);

@@ -7,9 +7,10 @@ from harness import bound, set_stat
 
 NAME = "removed-on-wrong-statistic"
 ID, NOTE = 1, 2
+FORTY_NINE = bound(49)
 
 
-def forged(lake, stat="upper_bounds", column=ID, value=bound(49)):
+def forged(lake, stat="upper_bounds", column=ID, value=FORTY_NINE):
     """Ids 0 to 99 in a file with a wrong statistic, and 100 to 199 in a sound one."""
     rows = "SELECT id, if(id % 10 = 9, null, concat('n', id)) FROM range"
     table = lake.restore(
@@ -28,15 +29,15 @@ def removals(lake, table, *flags):
 
 
 @pytest.mark.parametrize(
-    ("fault", "where", "left"),
-    [((), "id < 50", 100), (("null_value_counts", NOTE, 0), "id < 100 AND note IS NOT NULL", 100)],
+    ("fault", "where"),
+    [((), "id < 50"), (("null_value_counts", NOTE, 0), "id < 100 AND note IS NOT NULL")],
 )
-def test_a_delete_that_took_a_whole_file(spark_lake, fault, where, left):
+def test_a_delete_that_took_a_whole_file(spark_lake, fault, where):
     lake = spark_lake
     table, path = forged(lake, *fault)
     parent = lake.forge(table).metadata["current-snapshot-id"]
     lake.query(f"DELETE FROM lake.{table} WHERE {where}")
-    assert lake.column(table) == list(range(200))[-left:]
+    assert lake.column(table) == list(range(100, 200))
     assert lake.check(table).status == 0
 
     (found,) = removals(lake, table)

@@ -1,4 +1,4 @@
-"""What the emulators of GCS and Azure lack, as rules for an HttpProxy, after the vendors' REST APIs.
+"""What the emulators of GCS and Azure lack, as rules for an HttpProxy, after the vendors' APIs.
 
 Listings come two to a page.
 """

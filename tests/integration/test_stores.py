@@ -55,7 +55,7 @@ def test_versions_and_copies_on_s3(sqlite_on_s3, s3, threshold_mib):
     s3.create_bucket(Bucket=site.namespace)
     s3.put_bucket_versioning(Bucket=site.namespace, VersioningConfiguration={"Status": "Enabled"})
     settings = {**site.settings, "s3.copy-threshold-mib": threshold_mib}
-    run_contract(f"s3://{site.namespace}", settings, "versions", "*Cop* *Versions")
+    run_contract(f"s3://{site.namespace}", settings, "versions vended", "*Cop* *Versions Walks*")
     copies = [r for r in site.store.requests if "x-amz-copy-source" in r.headers]
     assert any("versionId=" in r.headers["x-amz-copy-source"] for r in copies)
     assert any(r.path.endswith("%20copy") or "%20copy?" in r.path for r in copies)

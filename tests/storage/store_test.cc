@@ -39,6 +39,15 @@ class Store : public testing::Test {
       options.properties[key] = value;
     }
     options.map_prefix = {{"/recorded", root_}, {"/recorded/t/moved", root_ + "/elsewhere"}};
+    if (Has("vended")) {
+      Grant keys{store};
+      for (const char* key : {"s3.access-key-id", "s3.secret-access-key"}) {
+        keys.properties[key] = std::exchange(options.properties[key], "wrong");
+      }
+      const auto grants = std::make_shared<const std::vector<Grant>>(1, keys);
+      storage_ = OpenVendedStorage(options, [=](bool) { return grants; });
+      return;
+    }
     ASSERT_OK_AND_ASSIGN(storage_, OpenStorage(options));
   }
 

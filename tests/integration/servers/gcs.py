@@ -1,4 +1,4 @@
-"""The GCS emulator, made to take many connections at once, and empty files. Arguments: PORT BUCKET"""
+"""The GCS emulator, made to take many connections, and empty files. Arguments: PORT BUCKET"""
 
 import http.server
 import sys
