@@ -44,7 +44,7 @@ class Store : public testing::Test {
       for (const char* key : {"s3.access-key-id", "s3.secret-access-key"}) {
         keys.properties[key] = std::exchange(options.properties[key], "wrong");
       }
-      const auto grants = std::make_shared<const std::vector<Grant>>(1, keys);
+      auto grants = std::make_shared<const std::vector<Grant>>(1, keys);
       storage_ = OpenVendedStorage(options, [=](bool) { return grants; });
       return;
     }
