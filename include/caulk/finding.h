@@ -83,6 +83,7 @@ enum class FindingKind {
   kManifestHeaderWrong,
   kPartitionTypeWrong,
   kPartitionSourceDropped,
+  kRemovedOnWrongStatistic,
 };
 
 /// One row of the table that feeds reports, `caulk explain` and docs/findings.md.

@@ -72,6 +72,7 @@ std::span<const FindingInfo> AllFindingKinds() {
       kManifestHeaderWrong,
       kPartitionTypeWrong,
       kPartitionSourceDropped,
+      kRemovedOnWrongStatistic,
   };
   return kKinds;
 }

@@ -68,6 +68,7 @@ extern const FindingInfo kEqualityColumnDropped;
 extern const FindingInfo kManifestHeaderWrong;
 extern const FindingInfo kPartitionTypeWrong;
 extern const FindingInfo kPartitionSourceDropped;
+extern const FindingInfo kRemovedOnWrongStatistic;
 
 /// The advice for a lost file of which the store keeps an older version.
 inline std::string RestoreAdvice(const std::string& command) {
