@@ -37,7 +37,8 @@ install_toolchain() {
   install_debs ca-certificates ccache cmake g++ git mold ninja-build python3-dev python3-venv \
     libcli11-dev libcurl4-openssl-dev libdeflate-dev libfmt-dev libgmock-dev libisal-dev \
     libpq-dev libprotozero-dev librapidcheck-dev libroaring-dev libsqlite3-dev libssl-dev \
-    libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
+    libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev \
+    libmariadb-dev
   install_requirements requirements-dev.txt
 }
 

@@ -16,6 +16,13 @@ install_minio() {
   micromamba create --quiet --yes --prefix "$SERVERS/minio" --channel conda-forge minio-server
 }
 
+install_mysql() {
+  install_debs mariadb-client-core mariadb-server-core
+  [ -x "$SERVERS/mysql/bin/mysqld" ] && return
+  require micromamba MySQL "See https://mamba.readthedocs.io for how to get it."
+  micromamba create --quiet --yes --prefix "$SERVERS/mysql" --channel conda-forge mysql-server
+}
+
 install_azurite() {
   [ -x "$SERVERS/azurite/node_modules/.bin/azurite-blob" ] && return
   command -v npm >/dev/null || install_debs npm
@@ -33,5 +40,6 @@ install_servers() {
   install_pom tests/integration/servers/pom.xml rest
   install_pom tests/integration/clusters/pom.xml delta
   install_minio
+  install_mysql
   install_azurite
 }

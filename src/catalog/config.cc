@@ -27,6 +27,7 @@ constexpr std::string_view kUsedSettings =
     " rest-page-size rest.auth.type rest.sigv4-enabled rest.signing-region rest.signing-name"
     " rest.access-key-id rest.secret-access-key rest.session-token rest.client.max-retries"
     " rest.client.connection-timeout-ms rest.client.socket-timeout-ms jdbc.user jdbc.password"
+    " jdbc.currentschema jdbc.sslmode jdbc.usessl jdbc.requiressl jdbc.verifyservercertificate"
     " client.region client.access-key-id client.secret-access-key client.session-token"
     " client.profile-name client.role-arn client.role-session-name"
     " glue.id glue.endpoint glue.region glue.access-key-id glue.secret-access-key"

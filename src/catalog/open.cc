@@ -81,14 +81,14 @@ Result<std::string> TypeOf(const CatalogConfig& config) {
   const std::string uri = ToLower(Setting(config.properties, {"uri"}));
   if (uri.starts_with("http")) return "rest";
   if (uri.starts_with("thrift")) return "hive";
-  for (const char* start : {"sqlite", "postgres", "jdbc:", "mysql"}) {
+  for (const char* start : {"sqlite", "postgres", "jdbc:", "mysql", "mariadb"}) {
     if (uri.starts_with(start)) return "sql";
   }
   if (uri.empty() && config.properties.contains("warehouse")) return "hadoop";
   if (uri.empty()) return Unconfigured(config);
   return Fail(ErrorKind::kConfig,
-              "the uri of the catalog '{}' must start with http://, https://, sqlite:/// or "
-              "postgresql://",
+              "the uri of the catalog '{}' must start with http://, https://, sqlite:///, "
+              "postgresql:// or mysql://",
               config.name);
 }
 

@@ -10,6 +10,7 @@
 #include "base/module.h"
 #include "base/text.h"
 #include "catalog/backend.h"
+#include "catalog/sql_address.h"
 #include "storage/path.h"
 #include "storage/settings.h"
 
@@ -119,23 +120,9 @@ std::string SqlitePath(std::string_view rest, bool is_jdbc) {
   return MakeLocalStorage()->Stat(path).ok() ? path : storage::UrlDecode(path);
 }
 
-PostgresAddress ParsePostgres(std::string_view rest, const Properties& properties) {
-  PostgresAddress address{.user = Setting(properties, {"jdbc.user"}),
-                          .password = Setting(properties, {"jdbc.password"})};
-  if (rest.starts_with("//")) rest.remove_prefix(2);
-  const size_t at = rest.rfind('@');
-  const size_t colon = std::min(rest.find(':'), at);
-  if (at != std::string_view::npos && colon < rest.find('/')) {
-    address.user = storage::UrlDecode(rest.substr(0, colon));
-    if (colon < at) address.password = storage::UrlDecode(rest.substr(colon + 1, at - colon - 1));
-    rest.remove_prefix(at + 1);
-  }
-  address.uri = fmt::format("postgresql://{}", rest);
-  return address;
-}
-
 /// Also makes the uri of a SQLite file independent of the working directory.
-Result<std::unique_ptr<Database>> Connect(Properties& properties) {
+Result<std::unique_ptr<Database>> Connect(CatalogConfig& config) {
+  Properties& properties = config.properties;
   const std::string uri = Setting(properties, {"uri"});
   const bool is_jdbc = uri.starts_with("jdbc:");
   std::string_view rest = std::string_view(uri).substr(is_jdbc ? 5 : 0);
@@ -150,16 +137,21 @@ Result<std::unique_ptr<Database>> Connect(Properties& properties) {
     CAULK_ASSIGN(const PostgresApi* api, LoadModule<PostgresApi>("postgres"));
     return api->open(ParsePostgres(rest, properties));
   }
+  if (dialect == "mysql" || dialect == "mariadb") {
+    CAULK_ASSIGN(const MysqlAddress address, ParseMysql(rest, properties, config.warnings));
+    CAULK_ASSIGN(const MysqlApi* api, LoadModule<MysqlApi>("mysql"));
+    return api->open(address);
+  }
   return Fail(ErrorKind::kUnsupported,
-              "a SQL catalog must be in SQLite or PostgreSQL, not {}. Name the table's current "
-              "metadata file instead, and repair it with --detached",
+              "a SQL catalog must be in SQLite, PostgreSQL, MySQL or MariaDB, not {}. Name the "
+              "table's current metadata file instead, and repair it with --detached",
               dialect);
 }
 
 }  // namespace
 
 Result<std::shared_ptr<Catalog>> OpenSqlCatalog(CatalogConfig config) {
-  CAULK_ASSIGN(auto database, Connect(config.properties));
+  CAULK_ASSIGN(auto database, Connect(config));
   const Result<SqlResult> layout = Query(*database, "SELECT * FROM iceberg_tables WHERE 1 = 0");
   if (!layout.ok()) return layout.error().While("looking for", "an Iceberg catalog");
   const bool has_type = std::ranges::any_of(layout->columns, [](const std::string& column) {

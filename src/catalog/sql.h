@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/endpoint.h"
 #include "caulk/result.h"
 
 namespace caulk::catalog {
@@ -34,11 +35,32 @@ struct PostgresAddress {
   std::string uri;  ///< In libpq's form, without the user and password.
   std::string user;
   std::string password;
+  std::string search_path;  ///< Empty for the server's own.
 };
 
 /// The module "postgres". libpq brings in Kerberos, LDAP and two TLS libraries.
 struct PostgresApi {
   Result<std::unique_ptr<Database>> (*open)(const PostgresAddress& address);
+};
+
+struct MysqlAddress {
+  enum class Tls { kOff, kPreferred, kRequired, kVerified };
+
+  Endpoint server;
+  std::string socket;  ///< A Unix socket to use instead.
+  std::string database;
+  std::string user;
+  std::string password;
+  unsigned connect_seconds = 15;
+  Tls tls = Tls::kPreferred;
+  std::string ca_file;
+  std::string certificate_file;
+  std::string key_file;
+};
+
+/// The module "mysql".
+struct MysqlApi {
+  Result<std::unique_ptr<Database>> (*open)(const MysqlAddress& address);
 };
 
 }  // namespace caulk::catalog

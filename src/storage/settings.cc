@@ -85,15 +85,29 @@ std::string UrlDecode(std::string_view text) {
   return decoded;
 }
 
+size_t FindLoginEnd(std::string_view text) {
+  constexpr size_t kNone = std::string_view::npos;
+  // People leave '/', '?' and '@' unescaped in passwords, so the last '@' ends one.
+  const size_t at = text.rfind('@');
+  const size_t slash = text.find('/');
+  const size_t colon = text.substr(0, slash).rfind(':');
+  if (at < slash) return at;
+  if (at == kNone || colon == kNone) return kNone;
+  // But not in `host:3306/db?user=me@corp`.
+  const bool is_in_query =
+      text.find('@') > text.find('=', text.find('?', slash)) &&
+      (text[slash - 1] == ']' || ParseInt(text.substr(colon + 1, slash - colon - 1)));
+  return is_in_query ? kNone : at;
+}
+
 std::string StorableUrl(std::string_view url) {
   const size_t slashes = url.find("://");
   if (slashes == std::string_view::npos) return std::string(url);
   std::string safe(url.substr(0, slashes + 3));
   url.remove_prefix(safe.size());
-  // People leave '/', '?' and '@' unescaped in passwords, so the last '@' ends one.
-  const size_t at = url.rfind('@');
+  const size_t at = FindLoginEnd(url);
   const size_t colon = url.find(':');
-  if (at != std::string_view::npos && colon < at && colon < url.find('/')) {
+  if (at != std::string_view::npos && colon < at) {
     safe += url.substr(0, colon);
     url.remove_prefix(at);
   }

@@ -27,6 +27,9 @@ void Override(Properties& properties, const Properties& stronger);
 std::string UrlEncode(std::string_view text, std::string_view keep = {});
 std::string UrlDecode(std::string_view text);
 
+/// Where the '@' after a URL's user and password is, in the text that follows its "://"; or npos.
+size_t FindLoginEnd(std::string_view text);
+
 /// A URL that can be stored and used again: without its password, and without query parameters
 /// that may be secret. For a message, use WithoutSecrets.
 std::string StorableUrl(std::string_view url);

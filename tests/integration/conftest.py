@@ -11,6 +11,12 @@ from azure.storage.blob import BlobServiceClient
 pytest.register_assert_rewrite("integration.sites")
 
 from integration import servers  # noqa: E402
+from integration.mysql_sites import (  # noqa: E402, F401
+    mariadb,
+    mariadb_server,
+    mysql,
+    mysql_server,
+)
 from integration.proxy import HttpProxy, PostgresProxy  # noqa: E402
 from integration.sites import Site, check_glue_version, is_glue_update  # noqa: E402
 

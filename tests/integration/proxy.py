@@ -132,7 +132,7 @@ class _PostgresHandler(socketserver.BaseRequestHandler):
 
             def forward(statement):
                 server.sendall(statement)
-                reply = b""
+                reply = server.recv(1 << 16)
                 while not reply.endswith(self.READY_FOR_QUERY) and (more := server.recv(1 << 16)):
                     reply += more
                 return reply
@@ -152,4 +152,16 @@ class PostgresProxy(_Proxy):
 
     def __init__(self, target_port):
         super().__init__(_PostgresHandler)
+        self.target_port = target_port
+
+
+class _MysqlHandler(_PostgresHandler):
+    READY_FOR_QUERY = b""  # An update's reply is one packet. The rest of others' passes unseen.
+
+
+class MysqlProxy(_Proxy):
+    """Likewise."""
+
+    def __init__(self, target_port):
+        super().__init__(_MysqlHandler)
         self.target_port = target_port

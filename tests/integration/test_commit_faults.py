@@ -10,7 +10,8 @@ from integration.proxy import Reply
 
 HTTP = ["rest", "glue", "s3_folder"]
 over_http = pytest.mark.parametrize("site", HTTP, indirect=True)
-over_any_network = pytest.mark.parametrize("site", [*HTTP, "postgres"], indirect=True)
+NOT_HTTP = ["postgres", "mariadb", "mysql"]
+over_any_network = pytest.mark.parametrize("site", [*HTTP, *NOT_HTTP], indirect=True)
 
 
 def instead(reply):
@@ -88,12 +89,13 @@ def test_an_unknown_outcome_deletes_nothing_since_the_request_may_yet_land(site)
     assert site.is_repaired()
 
 
-def test_an_update_lost_on_its_way_to_postgres_is_unknown(postgres):
-    postgres.create_damaged()
-    commits = postgres.on_commit(instead(None))
-    repair(postgres, 3, None)
-    assert len(commits) == 1 and not postgres.is_repaired()
-    assert_lands(postgres)
+@pytest.mark.parametrize("site", NOT_HTTP, indirect=True)
+def test_an_update_lost_on_its_way_is_unknown(site):
+    site.create_damaged()
+    commits = site.on_commit(instead(None))
+    repair(site, 3, None)
+    assert len(commits) == 1 and not site.is_repaired()
+    assert_lands(site)
 
 
 @over_any_network

@@ -20,6 +20,29 @@ def test_postgres_by_a_jdbc_url_and_without_leaking_a_wrong_password(postgres):
     assert postgres.repair(postgres.table).status == 0 and postgres.is_repaired()
 
 
+def test_postgres_in_the_schema_that_a_jdbc_url_names(postgres):
+    postgres.create_damaged()
+
+    def execute(statement):
+        with postgres.catalog.engine.begin() as connection:
+            connection.exec_driver_sql(statement)
+
+    url = make_url(postgres.settings["uri"])
+    postgres.settings["uri"] = (
+        f"jdbc:postgresql://{url.host}:{url.port}/{url.database}"
+        "?currentSchema=ice&ApplicationName=night+job&tcpKeepAlive=true"
+    )
+    postgres.settings.update({"jdbc.user": url.username, "jdbc.password": url.password})
+    assert postgres.check(postgres.table).status == 2
+    execute(
+        "CREATE SCHEMA ice; ALTER TABLE iceberg_tables SET SCHEMA ice; ALTER TABLE"
+        " ice.iceberg_tables ADD CHECK (current_setting('application_name') = 'night job') NOT VALID"
+    )
+    repaired = postgres.repair(postgres.table)
+    execute("ALTER TABLE ice.iceberg_tables SET SCHEMA public")
+    assert repaired.status == 0 and postgres.is_repaired(), repaired
+
+
 def test_postgres_needs_select_to_check_and_update_to_repair(postgres):
     postgres.create_damaged()
     before, user = postgres.files(), postgres.namespace

@@ -42,7 +42,7 @@ class Postgres final : public Database {
                                                address_.user.c_str(),
                                                address_.password.c_str()};
     connection_.reset(PQconnectdbParams(kKeys.data(), values.data(), 1));
-    if (PQstatus(connection_.get()) == CONNECTION_OK) return {};
+    if (PQstatus(connection_.get()) == CONNECTION_OK) return SetSearchPath();
     return Broken(PQconnectionUsedPassword(connection_.get()) != 0 ? ErrorKind::kConfig
                                                                    : ErrorKind::kUnavailable);
   }
@@ -60,6 +60,15 @@ class Postgres final : public Database {
   }
 
  private:
+  Status SetSearchPath() {
+    if (address_.search_path.empty()) return {};
+    const Result<SqlResult> set =
+        Exchange("SELECT set_config('search_path', $1, false)", {address_.search_path});
+    if (set.ok()) return {};
+    connection_.reset();
+    return Error{ErrorKind::kUnavailable, set.error().message};
+  }
+
   Error Broken(ErrorKind kind) {
     std::string_view cause = Trim(PQerrorMessage(connection_.get()));
     if (cause.empty()) cause = "no reply in time";
