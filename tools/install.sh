@@ -38,7 +38,7 @@ install_toolchain() {
     libcli11-dev libcurl4-openssl-dev libdeflate-dev libfmt-dev libgmock-dev libisal-dev \
     libpq-dev libprotozero-dev librapidcheck-dev libroaring-dev libsqlite3-dev libssl-dev \
     libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev \
-    libmariadb-dev
+    libkrb5-dev libmariadb-dev
   install_requirements requirements-dev.txt
 }
 

@@ -23,6 +23,14 @@ install_mysql() {
   micromamba create --quiet --yes --prefix "$SERVERS/mysql" --channel conda-forge mysql-server
 }
 
+install_hive() {
+  install_debs krb5-admin-server krb5-kdc
+  install_pom tests/integration/servers/hive/pom.xml hive
+  [ -d "$SERVERS/hive/scripts" ] && return
+  mkdir -p "$SERVERS/hive"
+  tar -xzf "$CAULK_CACHE"/jars/hive/*.tar.gz -C "$SERVERS/hive" --strip-components=1
+}
+
 install_azurite() {
   [ -x "$SERVERS/azurite/node_modules/.bin/azurite-blob" ] && return
   command -v npm >/dev/null || install_debs npm
@@ -41,5 +49,6 @@ install_servers() {
   install_pom tests/integration/clusters/pom.xml delta
   install_minio
   install_mysql
+  install_hive
   install_azurite
 }

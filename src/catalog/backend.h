@@ -52,6 +52,7 @@ class PointerCatalog : public Catalog {
 Result<std::shared_ptr<Catalog>> OpenSqlCatalog(CatalogConfig config);
 Result<std::shared_ptr<Catalog>> OpenRestCatalog(CatalogConfig config);
 Result<std::shared_ptr<Catalog>> OpenGlueCatalog(CatalogConfig config);
+Result<std::shared_ptr<Catalog>> OpenHiveCatalog(CatalogConfig config);
 
 /// Opens a table's folder or a metadata file.
 Result<std::unique_ptr<TableHandle>> OpenPathTable(std::string name, std::string_view path,

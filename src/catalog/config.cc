@@ -28,6 +28,9 @@ constexpr std::string_view kUsedSettings =
     " rest.access-key-id rest.secret-access-key rest.session-token rest.client.max-retries"
     " rest.client.connection-timeout-ms rest.client.socket-timeout-ms jdbc.user jdbc.password"
     " jdbc.currentschema jdbc.sslmode jdbc.usessl jdbc.requiressl jdbc.verifyservercertificate"
+    " ugi hive.kerberos-authentication hive.kerberos-service-name hive.socket-timeout-ms"
+    " lock-check-min-wait-time lock-check-max-wait-time iceberg.hive.lock-timeout-ms"
+    " iceberg.hive.lock-heartbeat-interval-ms iceberg.hive.table-property-max-size"
     " client.region client.access-key-id client.secret-access-key client.session-token"
     " client.profile-name client.role-arn client.role-session-name"
     " glue.id glue.endpoint glue.region glue.access-key-id glue.secret-access-key"
@@ -46,7 +49,7 @@ constexpr std::string_view kUsedSettings =
 constexpr std::string_view kIdleSettings =
     " py-io-impl io-impl echo pool_pre_ping pool-pre-ping init_catalog_tables init-catalog-tables"
     " snapshot-loading-mode s3.resolve-region gcs.default-bucket-location jdbc.schema-version"
-    " schema_version ";
+    " schema_version hive.hive2-compatible lock-check-retries ";
 
 bool IsListed(std::string_view list, std::string_view key) {
   const auto has = [&](std::string_view word) {

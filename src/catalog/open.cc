@@ -88,7 +88,7 @@ Result<std::string> TypeOf(const CatalogConfig& config) {
   if (uri.empty()) return Unconfigured(config);
   return Fail(ErrorKind::kConfig,
               "the uri of the catalog '{}' must start with http://, https://, sqlite:///, "
-              "postgresql:// or mysql://",
+              "postgresql://, mysql:// or thrift://",
               config.name);
 }
 
@@ -107,14 +107,15 @@ Result<std::shared_ptr<Catalog>> OpenCatalog(const TableOptions& options) {
     }
     return Fail(ErrorKind::kConfig, "the catalog '{}' has no warehouse", config.name);
   }
-  if (type != "rest" && type != "sql" && type != "jdbc") {
+  if (type != "rest" && type != "sql" && type != "jdbc" && type != "hive") {
     return Fail(ErrorKind::kUnsupported,
-                "{} catalogs are not supported; caulk knows rest, sql, glue and hadoop. Name the "
-                "table's current metadata file instead, repair it with --detached, and register "
-                "the location that is printed",
-                type == "hive" ? "Hive" : "'" + type + "'");
+                "'{}' catalogs are not supported; caulk knows rest, sql, hive, glue and hadoop. "
+                "Name the table's current metadata file instead, repair it with --detached, and "
+                "register the location that is printed",
+                type);
   }
   if (Setting(config.properties, {"uri"}).empty()) return Unconfigured(config);
+  if (type == "hive") return OpenHiveCatalog(std::move(config));
   return type == "rest" ? OpenRestCatalog(std::move(config)) : OpenSqlCatalog(std::move(config));
 }
 

@@ -109,9 +109,10 @@ TEST_F(Config, ADescriptionHoldsNoSecretAndOpensTheSameCatalog) {
 }
 
 TEST_F(Config, RefusesByNameWithTheWayRound) {
-  ASSERT_OK(Read("catalog:\n  prod:\n    uri: thrift://127.0.0.1:1\n"));
+  ASSERT_OK(Read("catalog:\n  prod:\n    type: dynamodb\n"));
   EXPECT_THAT(OpenTable("a.b", {}), FailsWith(ErrorKind::kConfig, "--catalog with one of: prod"));
-  EXPECT_THAT(OpenTable("a.b", {.catalog = "prod"}), FailsWith(ErrorKind::kUnsupported, "Hive"));
+  EXPECT_THAT(OpenTable("a.b", {.catalog = "prod"}),
+              FailsWith(ErrorKind::kUnsupported, "dynamodb"));
   EXPECT_THAT(OpenTable("a.b", {.uri = "jdbc:oracle://127.0.0.1:1/x"}),
               FailsWith(ErrorKind::kUnsupported, "--detached"));
   EXPECT_THAT(OpenTable("a.b", {.catalog = "prod", .map_prefix = {{"/a", "/b"}}}),

@@ -11,6 +11,15 @@ from azure.storage.blob import BlobServiceClient
 pytest.register_assert_rewrite("integration.sites")
 
 from integration import servers  # noqa: E402
+from integration.hive_sites import (  # noqa: E402, F401
+    hive2,
+    hive2_alter,
+    hive2_server,
+    hive4,
+    hive4_server,
+    hive4_unlocked,
+    realm,
+)
 from integration.mysql_sites import (  # noqa: E402, F401
     mariadb,
     mariadb_server,
@@ -18,9 +27,8 @@ from integration.mysql_sites import (  # noqa: E402, F401
     mysql_server,
 )
 from integration.proxy import HttpProxy, PostgresProxy  # noqa: E402
+from integration.servers import POSTGRES_PASSWORD  # noqa: E402
 from integration.sites import Site, check_glue_version, is_glue_update  # noqa: E402
-
-POSTGRES_PASSWORD = "p@ss/w:rd"
 
 
 @pytest.fixture(scope="session")

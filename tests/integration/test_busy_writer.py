@@ -9,8 +9,6 @@ from harness.spark import JARS
 from integration import servers
 from sqlalchemy import make_url
 
-REPAIRS = 50
-
 
 @contextmanager
 def busy_writer(site):
@@ -21,7 +19,12 @@ def busy_writer(site):
         address = f"uri=jdbc:postgresql://{url.host}:{url.port}/{url.database}"
         login = [f"jdbc.user={url.username}", f"jdbc.password={url.password}"]
         settings = ["type=jdbc", address, *login, f"warehouse={site.home}"]
-    command = servers.java("BusyWriter.java", JARS / "spark/*", *JARS.glob("rest/postgresql-*"))
+    jars = [JARS / "spark/*", *JARS.glob("rest/postgresql-*")]
+    if url.drivername == "thrift":
+        settings = ["type=hive", f"uri={url}"]
+        settings += [f"table-default.{key}={value}" for key, value in site.properties.items()]
+        jars += site.server.client_jars
+    command = servers.java("BusyWriter.java", *jars)
     log = site.home / "writer.log"
     with (
         log.open("w") as errors,
@@ -47,13 +50,17 @@ def busy_writer(site):
             writer.kill()
 
 
-@pytest.mark.parametrize("site", ["rest", "postgres"], indirect=True)
-def test_fifty_repairs_land_and_no_row_is_lost(site):
+@pytest.mark.parametrize(
+    ("site", "repairs"),
+    [("rest", 50), ("postgres", 50), ("hive2", 20), ("hive4_unlocked", 20)],
+    indirect=["site"],
+)
+def test_repairs_land_and_no_row_is_lost(site, repairs):
     landed = rounds = 0
     with busy_writer(site) as tell:
-        while landed < REPAIRS:
+        while landed < repairs:
             rounds += 1
-            assert rounds <= 10 * REPAIRS
+            assert rounds <= 10 * repairs
             tell("damage")
             # Only a compaction that takes the damaged file first leaves nothing to commit.
             repaired = site.repair(site.table)
@@ -65,4 +72,4 @@ def test_fifty_repairs_land_and_no_row_is_lost(site):
     print(f"{landed} of {rounds} repairs committed, beside {written // 5} appends")
     assert site.column(site.table) == list(range(written))
     assert site.check(site.table, "--all-snapshots", "--depth", "sizes").status == 0
-    assert len(site.load(site.table).snapshots()) < REPAIRS
+    assert len(site.load(site.table).snapshots()) < repairs

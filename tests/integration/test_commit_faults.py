@@ -10,7 +10,7 @@ from integration.proxy import Reply
 
 HTTP = ["rest", "glue", "s3_folder"]
 over_http = pytest.mark.parametrize("site", HTTP, indirect=True)
-NOT_HTTP = ["postgres", "mariadb", "mysql"]
+NOT_HTTP = ["postgres", "mariadb", "mysql", "hive2_alter", "hive4_unlocked"]
 over_any_network = pytest.mark.parametrize("site", [*HTTP, *NOT_HTTP], indirect=True)
 
 

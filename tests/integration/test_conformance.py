@@ -5,7 +5,7 @@ from harness.orders import ALL_IDS, lose_file, miscount, order_rows
 from harness.process import Terminal
 
 REMOTE = ["s3_folder", "postgres", "postgres_v0", "rest", "glue"]
-REMOTE += ["mariadb", "mysql"]
+REMOTE += ["mariadb", "mysql", "hive2", "hive4", "hive4_unlocked"]
 every_catalog = pytest.mark.parametrize("site", ["folder", "sqlite", *REMOTE], indirect=True)
 remote_catalogs = pytest.mark.parametrize("site", REMOTE, indirect=True)
 
@@ -117,7 +117,9 @@ def test_of_two_repairs_at_once_one_commits(site):
     assert site.is_repaired() and len(site.load(site.table).snapshots()) == 4
 
 
-@pytest.mark.parametrize("site", ["postgres", "mariadb", "rest", "glue"], indirect=True)
+@pytest.mark.parametrize(
+    "site", ["postgres", "mariadb", "hive2", "hive4_unlocked", "rest", "glue"], indirect=True
+)
 def test_a_table_that_was_dropped_and_made_anew_is_left_alone(site):
     site.create_damaged()
 

@@ -36,7 +36,8 @@ def test_postgres_in_the_schema_that_a_jdbc_url_names(postgres):
     assert postgres.check(postgres.table).status == 2
     execute(
         "CREATE SCHEMA ice; ALTER TABLE iceberg_tables SET SCHEMA ice; ALTER TABLE"
-        " ice.iceberg_tables ADD CHECK (current_setting('application_name') = 'night job') NOT VALID"
+        " ice.iceberg_tables ADD CHECK (current_setting('application_name') = 'night job')"
+        " NOT VALID"
     )
     repaired = postgres.repair(postgres.table)
     execute("ALTER TABLE ice.iceberg_tables SET SCHEMA public")

@@ -22,6 +22,7 @@ INSTALLED = JARS.parent / "servers"
 
 KEY_ID, SECRET_KEY, REGION = "minio-root", "minio-root-secret", "eu-west-1"
 KMS_KEY, ROLE_ARN = "test-key", "arn:aws:iam::123456789012:role/checker"
+POSTGRES_PASSWORD = "p@ss/w:rd"
 AZURE_ACCOUNT, AZURE_KEY = "caulktests", "bm90IGEgcmVhbCBrZXk="
 
 
