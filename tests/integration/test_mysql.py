@@ -92,7 +92,8 @@ def test_tls_is_used_where_offered_and_verified_where_asked(site):
 def test_a_wrong_address_is_named_with_what_is_wrong(site):
     site.create_damaged()
     port = free_port()
-    assert f"127.0.0.1:{port}: Can't connect" in refusal(site, site.url.set(port=port), 3)
+    message = refusal(site, site.url.set(port=port), 3)
+    assert f"127.0.0.1:{port}: Can't connect" in message and "Is the server up?" in message
     assert "Unknown database" in refusal(site, site.url.set(database="absent"), 2)
     assert "iceberg_tables' doesn't exist" in refusal(site, site.url.set(database="mysql"), 2)
     with HttpProxy(f"http://127.0.0.1:{port}") as web:

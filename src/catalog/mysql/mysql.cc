@@ -26,6 +26,13 @@ ErrorKind KindOfError(unsigned code, std::string_view state) {
   return ErrorKind::kCommitUnknown;
 }
 
+/// The connector's messages give the system's reason only as a number.
+const char* Hint(unsigned code) {
+  if (code == CR_CONNECTION_ERROR || code == CR_CONN_HOST_ERROR) return ". Is the server up?";
+  const bool is_foreign = code == CR_SERVER_LOST || code == CR_VERSION_ERROR;
+  return is_foreign ? ". Is that the port of a MySQL server?" : "";
+}
+
 const char* OrNull(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
 
 class Mysql final : public Database {
@@ -43,11 +50,8 @@ class Mysql final : public Database {
                            CLIENT_FOUND_ROWS) == nullptr) {
       const std::string_view state = mysql_sqlstate(mysql);
       const bool is_refused = state.starts_with("28") || state.starts_with("42");
-      const bool is_foreign =
-          mysql_errno(mysql) == CR_SERVER_LOST || mysql_errno(mysql) == CR_VERSION_ERROR;
       return Broken(is_refused ? ErrorKind::kConfig : ErrorKind::kUnavailable,
-                    fmt::format("{}{}", mysql_error(mysql),
-                                is_foreign ? ". Is that the port of a MySQL server?" : ""));
+                    fmt::format("{}{}", mysql_error(mysql), Hint(mysql_errno(mysql))));
     }
     if (address_.tls >= MysqlAddress::Tls::kRequired && mysql_get_ssl_cipher(mysql) == nullptr) {
       return Broken(ErrorKind::kConfig, "the uri asks for TLS, which the server does not offer");
