@@ -27,8 +27,17 @@ from integration.mysql_sites import (  # noqa: E402, F401
     mysql_server,
 )
 from integration.proxy import HttpProxy, PostgresProxy  # noqa: E402
+from integration.readers import start_readers  # noqa: E402
 from integration.servers import POSTGRES_PASSWORD  # noqa: E402
 from integration.sites import Site, check_glue_version, is_glue_update  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def readers(tmp_path_factory):
+    started = start_readers(tmp_path_factory.mktemp("readers"))
+    yield started
+    for reader in started.values():
+        reader.stop()
 
 
 @pytest.fixture(scope="session")
