@@ -16,6 +16,21 @@ install_minio() {
   micromamba create --quiet --yes --prefix "$SERVERS/minio" --channel conda-forge minio-server
 }
 
+install_mysql() {
+  install_debs mariadb-client-core mariadb-server-core
+  [ -x "$SERVERS/mysql/bin/mysqld" ] && return
+  require micromamba MySQL "See https://mamba.readthedocs.io for how to get it."
+  micromamba create --quiet --yes --prefix "$SERVERS/mysql" --channel conda-forge mysql-server
+}
+
+install_hive() {
+  install_debs krb5-admin-server krb5-kdc
+  install_pom tests/integration/servers/hive/pom.xml hive
+  [ -d "$SERVERS/hive/scripts" ] && return
+  mkdir -p "$SERVERS/hive"
+  tar -xzf "$CAULK_CACHE"/jars/hive/*.tar.gz -C "$SERVERS/hive" --strip-components=1
+}
+
 install_azurite() {
   [ -x "$SERVERS/azurite/node_modules/.bin/azurite-blob" ] && return
   command -v npm >/dev/null || install_debs npm
@@ -33,5 +48,7 @@ install_servers() {
   install_pom tests/integration/servers/pom.xml rest
   install_pom tests/integration/clusters/pom.xml delta
   install_minio
+  install_mysql
+  install_hive
   install_azurite
 }

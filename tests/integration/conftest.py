@@ -11,11 +11,25 @@ from azure.storage.blob import BlobServiceClient
 pytest.register_assert_rewrite("integration.sites")
 
 from integration import servers  # noqa: E402
+from integration.hive_sites import (  # noqa: E402, F401
+    hive2,
+    hive2_alter,
+    hive2_server,
+    hive4,
+    hive4_server,
+    hive4_unlocked,
+    realm,
+)
+from integration.mysql_sites import (  # noqa: E402, F401
+    mariadb,
+    mariadb_server,
+    mysql,
+    mysql_server,
+)
 from integration.proxy import HttpProxy, PostgresProxy  # noqa: E402
 from integration.readers import start_readers  # noqa: E402
+from integration.servers import POSTGRES_PASSWORD  # noqa: E402
 from integration.sites import Site, check_glue_version, is_glue_update  # noqa: E402
-
-POSTGRES_PASSWORD = "p@ss/w:rd"
 
 
 @pytest.fixture(scope="session")
