@@ -26,6 +26,9 @@ Report Apply(std::string_view plan_folder, const ApplyOptions& options = {});
 /// Commits the inverse of a repair, keeping later commits.
 Report Undo(std::string_view table, const UndoOptions& options = {});
 
+/// Points the catalog at the table's right metadata file, or registers the table.
+Report Recover(std::string_view table, const RecoverOptions& options = {});
+
 /// The names of the tables in a namespace and those below it; of the whole catalog if it is empty.
 Result<std::vector<std::string>> ListTables(std::string_view name_space,
                                             const TableOptions& options = {});

@@ -59,6 +59,9 @@ enum class FindingKind {
   kRowIdOverlap,
   kSummaryTotalWrong,
   kManifestListIncomplete,
+  kCatalogBehind,
+  kHistoryForked,
+  kLocationShared,
 };
 
 /// One row of the table that feeds reports, `caulk explain` and docs/findings.md.

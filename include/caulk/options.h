@@ -93,4 +93,10 @@ struct UndoOptions : TableOptions {
   bool unsafe_fixes = false;  ///< An undo that drops data files needs it.
 };
 
+struct RecoverOptions : TableOptions {
+  std::string from;  ///< A table's folder or a metadata file; empty for the newest descendant.
+  bool dry_run = false;
+  bool unsafe_fixes = false;  ///< Going back, picking a side of a fork and rebuilding need it.
+};
+
 }  // namespace caulk

@@ -73,9 +73,14 @@ struct PlanSummary {
   std::string tag;            ///< Holds the parent of an unsafe repair for seven days.
   int64_t rows_at_stake = 0;  ///< The most that can be lost or come back, as far as is known.
   bool undoable = false;      ///< Undo can take the commit back.
+
+  // Of a recovery, whose operation is "forward", "register", "go-back", "pick-side" or "rebuild".
+  std::string source;                ///< The metadata file or manifest list that it starts from.
+  bool unsafe = false;               ///< It needs RecoverOptions::unsafe_fixes.
+  std::vector<std::string> details;  ///< What it does, loses and cannot know, a sentence each.
 };
 
-enum class Command { kCheck, kRepair, kApply, kUndo };
+enum class Command { kCheck, kRepair, kApply, kUndo, kRecover };
 
 struct Report {
   Command command = Command::kCheck;

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from caulk._shared_path import expire_checkpoints as expire_checkpoints
     from caulk._tables import apply as apply
     from caulk._tables import check as check
+    from caulk._tables import recover as recover
     from caulk._tables import repair as repair
     from caulk._tables import undo as undo
     from caulk.errors import *  # noqa: F403
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "apply": "_tables",
     "check": "_tables",
+    "recover": "_tables",
     "repair": "_tables",
     "undo": "_tables",
     "Result": "result",

@@ -1,4 +1,4 @@
-"""check, repair, apply and undo."""
+"""check, repair, apply, undo and recover."""
 
 from __future__ import annotations
 
@@ -77,6 +77,12 @@ class UndoFlags(ConnectionFlags, total=False):
     message: str
 
 
+class RecoverFlags(ConnectionFlags, total=False):
+    source: str | os.PathLike[str]
+    dry_run: bool
+    unsafe_fixes: bool
+
+
 def check(
     table: str | os.PathLike[str] | Table, *, engine: Any = None, **flags: Unpack[CheckFlags]
 ) -> Result:
@@ -109,6 +115,15 @@ def undo(
 ) -> Result:
     """Commits the inverse of a repair, by default the latest, and keeps later commits."""
     return _run("undo", table, {**flags, "snapshot": snapshot})
+
+
+def recover(table: str | os.PathLike[str] | Table, **flags: Unpack[RecoverFlags]) -> Result:
+    """Points the catalog at the table's right metadata file, or registers the table.
+
+    `source` is `--from`: the table's folder or a metadata file. Without it the catalog goes forward
+    to the newest file that descends from its own.
+    """
+    return _run("recover", table, flags)
 
 
 def _run(command: str, table: Any, given: Mapping[str, Any], cluster: Any = None) -> Result:

@@ -96,6 +96,21 @@ class TableHandle {
   /// Fails as an Attempt does, or with kUnsupported and the steps to take by hand.
   virtual Result<std::string> Repoint(std::string_view expected_location,
                                       std::string_view new_location) = 0;
+
+  /// As Repoint, for a file that is the current one with other properties and at most one more
+  /// snapshot, on `branch`. A server may commit that in a file of its own, and give its location.
+  virtual Result<std::string> Advance(std::string_view expected_location, const LoadedTable& next,
+                                      const std::string& /*branch*/) {
+    return Repoint(expected_location, next.metadata_location);
+  }
+
+  /// These say why Repoint or Register would fail, if that can be known. They write nothing.
+  virtual Status CheckRepointable() { return {}; }
+  virtual Status CheckRegistrable(const LoadedTable& /*file*/) { return {}; }
+
+  /// Enters a table that the catalog lacks, and its namespace if need be, and gives the pointer: a
+  /// folder gets a copy as its first version. Fails as Repoint does.
+  virtual Result<std::string> Register(const LoadedTable& file);
 };
 
 /// Opens a table's folder, a metadata file, or `namespace.table`. `options.monitor` must outlive

@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "catalog/backend.h"
+#include "catalog/hive_columns.h"
 #include "catalog/json_access.h"
 #include "storage/aws.h"
 #include "storage/settings.h"
@@ -57,6 +58,20 @@ json ToInput(const json& table) {
   return input;
 }
 
+/// What came of a request that moves or makes a pointer.
+Status OutcomeOf(const HttpReply& reply, const Error& conflict) {
+  // A proxy's own page can have any status.
+  if (reply.succeeded() && (reply.body.empty() || ParseJson(reply.body).is_object())) return {};
+  const std::string type = ErrorType(reply);
+  if (reply.status == 409 || type == "ConcurrentModificationException" ||
+      type == "AlreadyExistsException") {
+    return conflict;
+  }
+  const bool is_unknown = storage::MayHaveActed(reply) || type == "OperationTimeoutException";
+  return Fail(is_unknown ? ErrorKind::kCommitUnknown : ErrorKind::kCommitFailed, "Glue: {}",
+              Explain(reply));
+}
+
 class GlueCatalog final : public PointerCatalog {
  public:
   GlueCatalog(CatalogConfig settings, std::shared_ptr<storage::HttpClient> http, bool skip_archive)
@@ -89,14 +104,28 @@ class GlueCatalog final : public PointerCatalog {
                                                              {"TableInput", std::move(input)},
                                                              {"VersionId", version},
                                                              {"SkipArchive", skip_archive_}}));
-    // A proxy's own page can have any status.
-    if (reply.succeeded() && (reply.body.empty() || ParseJson(reply.body).is_object())) return {};
-    if (reply.status == 409 || ErrorType(reply) == "ConcurrentModificationException")
-      return conflict;
-    const bool is_unknown =
-        storage::MayHaveActed(reply) || ErrorType(reply) == "OperationTimeoutException";
-    return Fail(is_unknown ? ErrorKind::kCommitUnknown : ErrorKind::kCommitFailed, "Glue: {}",
-                Explain(reply));
+    return OutcomeOf(reply, conflict);
+  }
+
+  Status Insert(const Identifier& id, const LoadedTable& file) override {
+    json columns = json::array();
+    for (const auto& [name, type] : HiveColumns(*file.metadata))
+      columns.push_back({{"Name", name}, {"Type", type}});
+    const json input = {
+        {"Name", id.table},
+        {"TableType", "EXTERNAL_TABLE"},
+        {"Parameters", {{"table_type", "ICEBERG"}, {"metadata_location", file.metadata_location}}},
+        {"StorageDescriptor", {{"Location", file.metadata->location}, {"Columns", columns}}}};
+    const json table = {{"DatabaseName", id.name_space}, {"TableInput", input}};
+    const Error conflict = Fail(ErrorKind::kConflict, "the name {} is taken", id.ToString());
+    CAULK_ASSIGN(HttpReply reply, Call("CreateTable", table));
+    if (ErrorType(reply) == "EntityNotFoundException") {
+      CAULK_ASSIGN(reply, Call("CreateDatabase", {{"DatabaseInput", {{"Name", id.name_space}}}}));
+      if (!reply.succeeded() && ErrorType(reply) != "AlreadyExistsException")
+        return Fail(ErrorKind::kCommitFailed, "Glue: {}", Explain(reply));
+      CAULK_ASSIGN(reply, Call("CreateTable", table));
+    }
+    return OutcomeOf(reply, conflict);
   }
 
   Result<std::vector<std::string>> List(std::string_view name_space) override {
@@ -127,7 +156,7 @@ class GlueCatalog final : public PointerCatalog {
     if (url.empty()) url = storage::AwsEndpointVariable("AWS_ENDPOINT_URL_GLUE");
     if (url.empty()) url = "https://" + storage::AwsHost("glue", credentials_.region());
     const std::string body = DumpJson(arguments);
-    const bool is_commit = action == "UpdateTable";
+    const bool is_commit = action == "UpdateTable" || action == "CreateTable";
     const auto make = [&]() -> Result<storage::HttpRequest> {
       storage::HttpRequest request{.method = "POST",
                                    .url = url,

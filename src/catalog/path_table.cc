@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "catalog/backend.h"
 #include "catalog/folder_head.h"
 #include "catalog/next_metadata.h"
@@ -132,6 +133,30 @@ class PathTable final : public TableHandle {
     CAULK_TRY(attempt.status);
     table_.pinned_file.clear();
     last_version_.reset();
+    return attempt.metadata_location;
+  }
+
+  Status CheckRegistrable(const LoadedTable& file) override {
+    if (!RecordedFolder(*file.metadata)) return Error{ErrorKind::kUsage, Elsewhere(*file.metadata)};
+    if (storage::MayWriteExclusively(table_.folder)) return {};
+    return Fail(ErrorKind::kUnsupported,
+                "the folder {} needs a conditional write, which caulk has only for local files and "
+                "S3. Register the table in a catalog",
+                table_.name);
+  }
+
+  Result<std::string> Register(const LoadedTable& file) override {
+    const std::string& source = file.metadata_location;
+    CAULK_ASSIGN(const std::string bytes, table_.storage->ReadAll(source, kMaxMetadataBytes));
+    // Readers start at the hint, and a lower version would not be seen.
+    const Result<std::string> hint =
+        table_.storage->ReadAll(JoinPath(table_.folder, kVersionHint), 1024);
+    const int64_t version =
+        std::clamp<int64_t>(hint.ok() ? ParseInt(Trim(*hint)).value_or(1) : 1, 1, INT32_MAX - 1);
+    const bool is_gzip = bytes.starts_with("\x1f\x8b");
+    const Attempt attempt =
+        Publish(version, is_gzip ? ".gz.metadata.json" : ".metadata.json", bytes, source);
+    CAULK_TRY(attempt.status);
     return attempt.metadata_location;
   }
 

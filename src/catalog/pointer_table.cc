@@ -62,6 +62,20 @@ class PointerTable final : public TableHandle {
     return std::string(new_location);
   }
 
+  Status CheckRegistrable(const LoadedTable& file) override {
+    CAULK_TRY(catalog_->CheckWritable());
+    return catalog_->CheckInsertable(file);
+  }
+
+  Result<std::string> Register(const LoadedTable& file) override {
+    const Status inserted = catalog_->Insert(id_, file);
+    if (inserted.ok()) return file.metadata_location;
+    const Result<Pointer> now = ReadPointer();
+    if (now.ok() && now->metadata_location == file.metadata_location) return file.metadata_location;
+    if (!now.ok() || inserted.Is(ErrorKind::kCommitUnknown)) return inserted.error();
+    return Fail(ErrorKind::kConflict, "another writer made {}", name());
+  }
+
  private:
   std::shared_ptr<PointerCatalog> catalog_;
   Identifier id_;

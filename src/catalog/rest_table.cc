@@ -62,6 +62,7 @@ class RestTable final : public TableHandle {
   RestTable(std::shared_ptr<RestClient> client, const CatalogConfig& config, const Identifier& id,
             std::string path, bool detached)
       : client_(std::move(client)),
+        id_(id),
         path_(std::move(path)),
         description_(Describe(id.ToString(), config)),
         warnings_(config.warnings),
@@ -125,8 +126,11 @@ class RestTable final : public TableHandle {
     if (detached_) {
       return StageMetadata(*storage_, base, base.metadata_location, base.metadata_folder, update);
     }
-    const Result<HttpReply> reply =
-        client_->Post(path_, DumpJson(CommitRequest(*base.metadata, update)), Token());
+    return Commit(CommitRequest(*base.metadata, update));
+  }
+
+  Attempt Commit(const json& request) {
+    const Result<HttpReply> reply = client_->Post(path_, DumpJson(request), Token());
     if (!reply.ok()) return {.status = reply.error()};
     std::string location = TextMember(ParseJson(reply->body), "metadata-location");
     if (reply->succeeded() && !location.empty()) return {.metadata_location = std::move(location)};
@@ -139,17 +143,100 @@ class RestTable final : public TableHandle {
     return {.status = Error{kind, said}};
   }
 
-  Result<std::string> Repoint(std::string_view, std::string_view new_location) override {
+  // The protocol has no compare-and-swap for this, so the pointer is read just before.
+  Result<std::string> Repoint(std::string_view expected_location,
+                              std::string_view new_location) override {
     if (detached_) return std::string(new_location);
+    CAULK_TRY(RequireRegister());
+    CAULK_ASSIGN(const Pointer now, ReadPointer());
+    if (now.metadata_location != expected_location)
+      return Fail(ErrorKind::kConflict, "another writer changed {}", name());
+    CAULK_ASSIGN(const HttpReply reply, PostRegister(new_location, /*overwrite=*/true));
+    // A server that lacks `overwrite` finds the name taken, or refuses the request. Only the first
+    // shows that it can register at all, so after the second it is asked without.
+    if (reply.status == 400 || reply.status == 406 || reply.status == 501) {
+      CAULK_ASSIGN(const HttpReply plain, PostRegister(new_location, /*overwrite=*/false));
+      if (plain.status != 409) return Registered(plain, new_location);
+      if (reply.status == 400 && client_->Explain(reply).find("overwrite") == std::string::npos)
+        return Registered(reply, new_location);
+    } else if (reply.status != 409) {
+      return Registered(reply, new_location);
+    }
     return Fail(ErrorKind::kUnsupported,
-                "a REST catalog cannot be pointed at another metadata file in one step. Stop the "
-                "writers of {0}, drop it WITHOUT purging, and register it again. In PyIceberg:\n"
-                "  catalog.drop_table(\"{0}\")\n"
-                "  catalog.register_table(\"{0}\", \"{1}\")",
-                name(), new_location);
+                "the catalog does not register a table over another ({}). Stop the writers of {}, "
+                "drop it WITHOUT purging, and register it again. Do not, if this server deletes "
+                "the files of a dropped table. In PyIceberg:\n  catalog.drop_table({})\n  {}",
+                client_->Explain(reply), name(), PythonString(name()),
+                RegisterStep(name(), new_location));
+  }
+
+  Result<std::string> Advance(std::string_view expected_location, const LoadedTable& next,
+                              const std::string& branch) override {
+    CAULK_ASSIGN(const LoadedTable base, Load());
+    if (base.metadata_location != expected_location)
+      return Fail(ErrorKind::kConflict, "another writer changed {}", name());
+    json request = {{"requirements", json::array({{{"type", "assert-table-uuid"},
+                                                   {"uuid", base.metadata->uuid}}})}};
+    const iceberg::Snapshot* head = next.metadata->Head(branch);
+    if (head != nullptr && base.metadata->FindSnapshot(head->id) == nullptr)
+      request = CommitRequest(*base.metadata, {*head, branch});
+    json changed = json::object();
+    for (const auto& [key, value] : next.metadata->properties) {
+      if (base.metadata->Property(key) != value) changed[key] = value;
+    }
+    request["updates"].push_back({{"action", "set-properties"}, {"updates", std::move(changed)}});
+    const Attempt attempt = Commit(request);
+    CAULK_TRY(attempt.status);
+    return attempt.metadata_location;
+  }
+
+  Status CheckRepointable() override { return RequireRegister(); }
+  Status CheckRegistrable(const LoadedTable& /*file*/) override { return RequireRegister(); }
+
+  Result<std::string> Register(const LoadedTable& file) override {
+    CAULK_ASSIGN(HttpReply reply, PostRegister(file.metadata_location, /*overwrite=*/false));
+    if (reply.status == 404) {
+      json levels = json::array();
+      for (std::string_view rest = id_.name_space; !rest.empty();) {
+        levels.push_back(TakeUntil(rest, '.'));
+        const json name_space = {{"namespace", levels}, {"properties", json::object()}};
+        CAULK_ASSIGN(reply, client_->Post("namespaces", DumpJson(name_space), {}));
+      }
+      if (!reply.succeeded() && reply.status != 409) {
+        return Fail(ErrorKind::kCommitFailed, "cannot create the namespace {}: {}", id_.name_space,
+                    client_->Explain(reply));
+      }
+      CAULK_ASSIGN(reply, PostRegister(file.metadata_location, /*overwrite=*/false));
+    }
+    return Registered(reply, file.metadata_location);
   }
 
  private:
+  Status RequireRegister() const {
+    if (client_->Supports("POST /v1/{prefix}/namespaces/{namespace}/register")) return {};
+    return Fail(ErrorKind::kUnsupported,
+                "the catalog '{}' lists no way to register a table, so only its operator can set "
+                "the metadata file of {}. Do not drop the table: it could not be registered again",
+                description_.catalog, name());
+  }
+
+  Result<HttpReply> PostRegister(std::string_view location, bool overwrite) {
+    json request = {{"name", id_.table}, {"metadata-location", location}};
+    if (overwrite) request["overwrite"] = true;
+    return client_->Post(path_.substr(0, path_.rfind("/tables/")) + "/register", DumpJson(request),
+                         {});
+  }
+
+  Result<std::string> Registered(const HttpReply& reply, std::string_view location) {
+    std::string given = TextMember(ParseJson(reply.body), "metadata-location");
+    if (reply.succeeded() && !given.empty()) return given;
+    const Result<Pointer> now = ReadPointer();
+    if (now.ok() && now->metadata_location == location) return std::string(location);
+    ErrorKind kind = reply.status == 409 ? ErrorKind::kConflict : ErrorKind::kCommitFailed;
+    if (storage::MayHaveActed(reply)) kind = ErrorKind::kCommitUnknown;
+    return Fail(kind, "cannot register {}: {}", name(), client_->Explain(reply));
+  }
+
   std::string Token() const { return Setting(credentials_->config(), {"token"}); }
 
   Error LoadError(const HttpReply& reply) const {
@@ -183,6 +270,7 @@ class RestTable final : public TableHandle {
   }
 
   std::shared_ptr<RestClient> client_;
+  Identifier id_;
   std::string path_;
   TableDescription description_;
   std::vector<std::string> warnings_;

@@ -1,5 +1,5 @@
 // The table `iceberg_tables`, as PyIceberg's SqlCatalog and Java's JdbcCatalog lay it out, with or
-// without the column `iceberg_type`. One UPDATE is the only write.
+// without the column `iceberg_type`. A commit is one UPDATE, and registering is an INSERT.
 
 #include "catalog/sql.h"
 
@@ -34,7 +34,8 @@ class SqlCatalog final : public PointerCatalog {
         database_(std::move(database)),
         tables_(has_type ? "catalog_name = $1 AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)"
                          : "catalog_name = $1"),
-        catalogs_(std::move(catalogs)) {}
+        catalogs_(std::move(catalogs)),
+        has_type_(has_type) {}
 
   Result<Pointer> Get(const Identifier& id) override {
     const std::scoped_lock lock(mutex_);
@@ -63,6 +64,49 @@ class SqlCatalog final : public PointerCatalog {
              std::string(expected)}));
     if (updated.changed_rows > 0) return {};
     return Fail(ErrorKind::kConflict, "another writer changed {}", id.ToString());
+  }
+
+  Status CheckInsertable(const LoadedTable& file) override {
+    if (!config().is_named && !OtherCatalogs().empty())
+      return Fail(ErrorKind::kUsage, "there is no catalog '{}'{}", config().name, OtherCatalogs());
+    const std::scoped_lock lock(mutex_);
+    CAULK_ASSIGN(
+        const SqlResult others,
+        Query(*database_,
+              "SELECT table_namespace, table_name, metadata_location FROM iceberg_tables "
+              "WHERE metadata_location LIKE $2 AND " +
+                  tables_,
+              {config().name, fmt::format("%/{}", storage::BaseName(file.metadata_location))}));
+    for (const std::vector<std::string>& row : others.rows) {
+      if (storage::CanonicalPath(row[2]) != storage::CanonicalPath(file.metadata_location))
+        continue;
+      return Fail(ErrorKind::kUsage,
+                  "the catalog has this table already, as {}.{}. A second name would fork it",
+                  row[0], row[1]);
+    }
+    return {};
+  }
+
+  Status Insert(const Identifier& id, const LoadedTable& file) override {
+    const std::scoped_lock lock(mutex_);
+    const std::vector<std::string> name_space = {config().name, id.name_space};
+    CAULK_ASSIGN(const SqlResult known, Query(*database_,
+                                              "SELECT 1 FROM iceberg_namespace_properties WHERE "
+                                              "catalog_name = $1 AND namespace = $2",
+                                              name_space));
+    // A namespace with a table exists even without this row, so losing a race for it is harmless.
+    if (known.rows.empty()) {
+      std::ignore = database_->Run(
+          "INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, "
+          "property_value) VALUES ($1, $2, 'exists', 'true')",
+          name_space);
+    }
+    return database_
+        ->Run(fmt::format("INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, "
+                          "metadata_location{}) VALUES ($1, $2, $3, $4{})",
+                          has_type_ ? ", iceberg_type" : "", has_type_ ? ", 'TABLE'" : ""),
+              {config().name, id.name_space, id.table, file.metadata_location})
+        .status();
   }
 
   Status CheckWritable() override {
@@ -107,6 +151,7 @@ class SqlCatalog final : public PointerCatalog {
   std::unique_ptr<Database> database_;
   std::string tables_;  ///< The condition that picks this catalog's tables, and no views.
   std::vector<std::string> catalogs_;
+  bool has_type_;
   bool is_writable_ = false;
 };
 
@@ -170,6 +215,12 @@ Result<std::shared_ptr<Catalog>> OpenSqlCatalog(CatalogConfig config) {
   std::vector<std::string> catalogs;
   catalogs.reserve(names.rows.size());
   for (const std::vector<std::string>& row : names.rows) catalogs.push_back(row[0]);
+  if (catalogs.empty()) {  // Its last table may have been dropped.
+    const Result<SqlResult> others = Query(
+        *database, "SELECT DISTINCT catalog_name FROM iceberg_namespace_properties ORDER BY 1");
+    for (size_t i = 0; others.ok() && i < others->rows.size(); ++i)
+      catalogs.push_back(others->rows[i][0]);
+  }
   if (!config.is_named && catalogs.size() == 1) config.name = catalogs[0];
   return std::make_shared<SqlCatalog>(std::move(config), std::move(database), has_type,
                                       std::move(catalogs));

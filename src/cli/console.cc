@@ -92,7 +92,15 @@ Status OutputStatus() {
 }
 
 void PrintError(const Error& error) {
-  Tell(fmt::format("caulk: {}\n", ForTerminal(error.message)));
+  // Steps and lists of files are indented lines. No other control character gets through.
+  constexpr std::string_view kNextLine = "\n  ";
+  std::string text = "caulk: ";
+  std::string_view rest = error.message;
+  for (size_t end = 0; (end = rest.find(kNextLine)) != std::string_view::npos;) {
+    text.append(ForTerminal(rest.substr(0, end))).append(kNextLine);
+    rest.remove_prefix(end + kNextLine.size());
+  }
+  Tell(text + ForTerminal(rest) + "\n");
 }
 
 bool UseColor(std::string_view choice) {

@@ -50,6 +50,11 @@ constexpr CommandHelp kCommandHelp[] = {
     {Command::kUndo, "Commit the inverse of a repair, keeping later commits", "TABLE", kTableHelp,
      "  caulk undo sales.orders\n"
      "  caulk undo sales.orders 7731940268114502871 --dry-run"},
+    {Command::kRecover, "Point the catalog at a table's right metadata, or register the table",
+     "TABLE", "namespace.table, or a table's folder",
+     "  caulk recover sales.orders\n"
+     "  caulk recover sales.orders --from s3://lake/sales/orders\n"
+     "  caulk recover sales.orders --from \"$METADATA_FILE\" --unsafe-fixes --dry-run"},
 };
 
 CLI::App* AddCommand(CLI::App& parent, std::string_view name, const char* purpose,

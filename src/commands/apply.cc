@@ -4,6 +4,7 @@
 #include "caulk/caulk.h"
 #include "commands/execute.h"
 #include "commands/fill_report.h"
+#include "scan/neighbours.h"
 
 namespace caulk {
 namespace commands {
@@ -46,6 +47,7 @@ Result<std::shared_ptr<SnapshotCheck>> Reopen(Session& session, plan::SavedPlan&
                   table.format_version);
     }
     CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
+    CAULK_TRY(scan::RequireNotBehind(*session.handle, session.table));
   }
   auto check = std::make_shared<SnapshotCheck>(
       SnapshotCheck{.access = scan::AccessTo(*session.handle, session.table.metadata),

@@ -292,6 +292,37 @@ void FillCheckedAgain(const Result<int64_t>& errors, bool saw_all, Report& repor
   report.errors_remaining = saw_all ? *errors : std::max(*errors, report.errors_remaining);
 }
 
+void FillRecovery(const recovery::Recovery& recovery, Report& report) {
+  PlanSummary& plan = report.plan;
+  plan.fixes = 1;
+  plan.operation = ToString(recovery.step);
+  plan.source = recovery.source.path;
+  plan.unsafe = recovery.is_unsafe();
+  plan.details = recovery.details;
+  plan.row_change = recovery.row_change;
+  plan.rows_at_stake = recovery.rows_at_stake;
+  plan.changes_rows = recovery.changes_rows;
+}
+
+void FillRecovered(const Report& after, std::optional<int64_t> new_snapshot_id, Report& report) {
+  report.new_snapshot_id = new_snapshot_id;
+  report.errors_remaining = 0;
+  report.complete = after.complete;
+  report.not_checked = after.not_checked;
+  report.depth = after.depth;
+  if (!report.verdict) {
+    report.verdict = after.verdict;
+    report.counts = after.counts;
+    report.groups = after.groups;
+    report.findings = after.findings;
+    report.errors_remaining = after.errors_remaining;
+    return;
+  }
+  FillCheckedAgain(after.errors_remaining, /*saw_all=*/true, report);
+  if (std::ranges::count(after.groups, FindingKind::kHistoryForked, &FindingGroup::kind) > 0)
+    AddWarning("other commits lie outside the table's history: run check to see them", report);
+}
+
 Report Finished(Report report, const Status& status, const catalog::TableHandle* handle,
                 std::chrono::steady_clock::time_point start) {
   if (!status.ok()) report.error = status.error();

@@ -8,6 +8,7 @@
 #include "caulk/report.h"
 #include "commit/commit.h"
 #include "plan/plan.h"
+#include "recovery/recovery.h"
 
 namespace caulk::commands {
 
@@ -40,6 +41,10 @@ void FillRepointed(const Result<std::string>& location, bool detached, Report& r
 
 /// What a check after the commit has found. `saw_all` says that it saw every error that was left.
 void FillCheckedAgain(const Result<int64_t>& errors, bool saw_all, Report& report);
+
+/// A recovery's plan; then, after FillRepointed, the report of a check of what it has led to.
+void FillRecovery(const recovery::Recovery& recovery, Report& report);
+void FillRecovered(const Report& after, std::optional<int64_t> new_snapshot_id, Report& report);
 
 /// The report with what stopped the run, and with what the handle and the clock add. `handle` may
 /// be null.

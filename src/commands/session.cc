@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "commands/fill_report.h"
+#include "scan/neighbours.h"
 
 namespace caulk::commands {
 namespace {
@@ -27,6 +28,15 @@ Status RequireMatch(const SnapshotCheck& check, const CheckOptions& options, Rep
       "no live file matches --partition; values are spelled as in folder names, such as 2026-03 "
       "for a month",
       report);
+  return {};
+}
+
+Status AddNeighbours(Session& session, SnapshotCheck& check) {
+  const catalog::LoadedTable lost{.metadata_location = check.metadata_location};
+  CAULK_ASSIGN(const scan::NeighbourCheck found,
+               scan::CheckNeighbours(*session.handle, check.access.table ? session.table : lost));
+  check.faults.insert(check.faults.begin(), found.faults.begin(), found.faults.end());
+  if (found.omission) AddWarning(*found.omission, session.report);
   return {};
 }
 
@@ -85,6 +95,7 @@ Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& 
       CAULK_ASSIGN(SnapshotCheck check, scan::CheckLostTable(*handle, loaded.error(), request));
       if (IsLoss(Load()) && handle->ReadPointer().ok() &&
           handle->ReadPointer()->metadata_location == check.metadata_location) {
+        CAULK_TRY(AddNeighbours(*this, check));
         return std::make_shared<SnapshotCheck>(std::move(check));
       }
       continue;
@@ -102,6 +113,7 @@ Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& 
     }
     CAULK_TRY(check);
     CAULK_TRY(RequireMatch(*check, options, report));
+    CAULK_TRY(AddNeighbours(*this, *check));
     return std::make_shared<SnapshotCheck>(*std::move(check));
   }
   return Fail(

@@ -5,6 +5,7 @@
 #include "commands/fill_report.h"
 #include "findings/summary_keys.h"
 #include "plan/inverse.h"
+#include "scan/neighbours.h"
 
 namespace caulk {
 namespace commands {
@@ -153,6 +154,7 @@ void WarnOfMissingFiles(const Inverse& inverse, Storage& storage, Report& report
 
 Status RunUndo(Session& session, const UndoOptions& options) {
   CAULK_TRY(session.Load());
+  CAULK_TRY(scan::RequireNotBehind(*session.handle, session.table));
   if (!options.dry_run)
     CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
   const iceberg::TableMetadata& table = *session.table.metadata;

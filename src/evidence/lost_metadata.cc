@@ -64,7 +64,6 @@ class Folder {
     return !uuid_->empty() && metadata.uuid == *uuid_;
   }
 
- private:
   /// Empty if it cannot be known.
   Result<std::string> FindUuid() {
     if (!pointer_.previous_location.empty()) {
@@ -82,6 +81,7 @@ class Folder {
     return SoleTableWithALostCommit();
   }
 
+ private:
   Result<std::string> SoleTableWithALostCommit() {
     Metadata newest;
     for (const auto& [version, path] : by_version_) {
@@ -149,6 +149,10 @@ Result<bool> IsEarlierMetadata(Storage& storage, const catalog::Pointer& pointer
                                std::string_view path) {
   CAULK_ASSIGN(const Metadata metadata, iceberg::ReadTableMetadata(storage, path));
   return Folder(storage, pointer).Owns(path, *metadata);
+}
+
+Result<std::string> UuidOfLostMetadata(Storage& storage, const catalog::Pointer& pointer) {
+  return Folder(storage, pointer).FindUuid();
 }
 
 }  // namespace caulk::evidence

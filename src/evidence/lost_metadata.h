@@ -30,4 +30,7 @@ Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
 Result<bool> IsEarlierMetadata(Storage& storage, const catalog::Pointer& pointer,
                                std::string_view path);
 
+/// The UUID of the table whose current file is lost. Empty if nothing proves it.
+Result<std::string> UuidOfLostMetadata(Storage& storage, const catalog::Pointer& pointer);
+
 }  // namespace caulk::evidence

@@ -34,7 +34,7 @@ struct EchoedOptions {
 struct Request : FrontEndOptions {
   Command command = Command::kCheck;
   std::string target;  ///< The table, or the plan's folder.
-  std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions> library;
+  std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions, RecoverOptions> library;
   EchoedOptions echo;
 
   /// A struct of options, such as CommitOptions. Null if the command has no such part.

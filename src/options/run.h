@@ -14,6 +14,7 @@ inline Report Run(Request request, Monitor& monitor) {
     Report operator()(const RepairOptions& options) const { return Repair(target, options); }
     Report operator()(const ApplyOptions& options) const { return Apply(target, options); }
     Report operator()(const UndoOptions& options) const { return Undo(target, options); }
+    Report operator()(const RecoverOptions& options) const { return Recover(target, options); }
   };
   return std::visit(Call{request.target}, request.library);
 }

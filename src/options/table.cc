@@ -18,7 +18,7 @@ constexpr Heading kConnection{"Connection",
                               "flags beat PYICEBERG_* variables, which beat .pyiceberg.yaml"};
 constexpr Heading kOutput{"Output"};
 
-const std::vector<Command> kEveryCommand = {kCheck, kRepair, kApply, kUndo};
+const std::vector<Command> kEveryCommand = {kCheck, kRepair, kApply, kUndo, kRecover};
 
 const Option kOptions[] = {
     {.name = "SNAPSHOT",
@@ -114,21 +114,32 @@ const Option kOptions[] = {
      .echo = &EchoedOptions::fixes,
      .help = "Only findings with these names or codes"},
 
+    {.name = "--from",
+     .form = "FOLDER|FILE",
+     .type = Location(&RecoverOptions::from),
+     .commands = {kRecover},
+     .heading = &kHowToCommit,
+     .echo = &EchoedOptions::fixes,
+     .help = "The table's folder, or the metadata file that it is to have",
+     .docs = "The table's folder, or the metadata file that it is to have. In Python it is "
+             "`source`. See [recovery.md](recovery.md).",
+     .second_keyword = "source"},
     {.name = "--yes",
      .type = TurnsOn(&FrontEndOptions::yes),
-     .commands = {kRepair, kApply, kUndo},
+     .commands = {kRepair, kApply, kUndo, kRecover},
      .heading = &kHowToCommit,
      .help = "Do not ask; needed with JSON or no terminal",
      .docs = "Do not ask. It never implies `--unsafe-fixes`."},
     {.name = "--dry-run",
-     .type = TurnsOn({&RepairOptions::dry_run, &UndoOptions::dry_run}),
-     .commands = {kRepair, kUndo},
+     .type = TurnsOn({&RepairOptions::dry_run, &UndoOptions::dry_run, &RecoverOptions::dry_run}),
+     .commands = {kRepair, kUndo, kRecover},
      .heading = &kHowToCommit,
      .help = "Show the plan and write nothing",
      .docs = "Show the plan and the counts of a real run, and write nothing."},
     {.name = "--unsafe-fixes",
-     .type = TurnsOn({&CommitOptions::unsafe_fixes, &UndoOptions::unsafe_fixes}),
-     .commands = {kRepair, kApply, kUndo},
+     .type = TurnsOn(
+         {&CommitOptions::unsafe_fixes, &UndoOptions::unsafe_fixes, &RecoverOptions::unsafe_fixes}),
+     .commands = {kRepair, kApply, kUndo, kRecover},
      .heading = &kHowToCommit,
      .echo = &EchoedOptions::fixes,
      .help = "Allow fixes that can lose rows or history",
@@ -282,7 +293,8 @@ const Option kOptions[] = {
 const CommandInfo kCommands[] = {{kCheck, "check", CheckOptions()},
                                  {kRepair, "repair", RepairOptions()},
                                  {kApply, "apply", ApplyOptions()},
-                                 {kUndo, "undo", UndoOptions()}};
+                                 {kUndo, "undo", UndoOptions()},
+                                 {kRecover, "recover", RecoverOptions()}};
 
 }  // namespace
 

@@ -116,6 +116,11 @@ void WriteRepair(const Report& report, JsonWriter& json) {
   json.Field("folder", OrNull(report.plan.folder));
   json.Field("digest", OrNull(report.plan.digest));
   json.Field("tag", OrNull(report.plan.tag));
+  if (report.command == Command::kRecover) {
+    json.Field("source", OrNull(report.plan.source));
+    json.Field("unsafe", report.plan.unsafe);
+    json.Field("details", report.plan.details);
+  }
   json.Close('}');
   json.Field("repaired_manifests", report.repaired_manifests);
   json.Field("committed", report.committed);

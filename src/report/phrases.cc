@@ -40,7 +40,7 @@ std::string RowChangeSentence(const PlanSummary& plan) {
 }  // namespace
 
 std::string_view ToString(Command command) {
-  constexpr std::array kNames = {"check", "repair", "apply", "undo"};
+  constexpr std::array kNames = {"check", "repair", "apply", "undo", "recover"};
   return kNames.at(static_cast<size_t>(command));
 }
 
@@ -129,6 +129,7 @@ std::string CheckedSentence(const Report& report) {
 std::vector<std::string> PlanSentences(const Report& report) {
   const PlanSummary& plan = report.plan;
   if (plan.fixes == 0) return {};
+  if (report.command == Command::kRecover) return plan.details;
   if (plan.operation == "repoint") {
     return {"point the table at older metadata that is whole. Commits since then are left behind.",
             "Pause writers until it is done, then reload consumers that keep a copy of the table."};

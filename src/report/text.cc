@@ -136,6 +136,15 @@ std::string Committed(const Report& report, bool color) {
   return out;
 }
 
+std::string Recovered(const Report& report, bool color) {
+  const bool whole = report.errors_remaining == 0;
+  return fmt::format(
+      "{}: the table is now at {}\n{}",
+      Paint(whole ? "RECOVERED" : "PARTLY RECOVERED", whole ? Ink::kGreen : Ink::kYellow, color),
+      ForTerminal(report.metadata_location),
+      whole ? "" : Plural(report.errors_remaining, "error remains.\n", "errors remain.\n"));
+}
+
 std::string Ending(const Report& report, bool color) {
   if (!report.committed) {
     return Paint("UNKNOWN", Ink::kYellow, color) +
@@ -145,6 +154,7 @@ std::string Ending(const Report& report, bool color) {
     return fmt::format("{}: the table changes once you register this file in its catalog:\n  {}\n",
                        Paint("WRITTEN", Ink::kGreen, color), ForTerminal(report.metadata_location));
   }
+  if (*report.committed && report.command == Command::kRecover) return Recovered(report, color);
   if (*report.committed) return Committed(report, color);
   std::string out;
   if (report.verdict) out = Shout(*report.verdict, color) + ": " + TallySentence(report) + ". ";
@@ -193,12 +203,31 @@ void AddRepairSteps(const Report& report, const std::string& repair, std::vector
   }
 }
 
+/// What comes before any repair, if anything does.
+std::optional<Step> RecoveryStep(const Report& report, const std::string& table, const Echo& echo) {
+  if (report.command == Command::kRecover && report.dry_run && report.plan.fixes > 0) {
+    const bool lacks_flag =
+        report.plan.unsafe && echo.fixes.find(" --unsafe-fixes") == std::string::npos;
+    return Step{"recover " + table + echo.fixes + (lacks_flag ? " --unsafe-fixes" : ""),
+                "asks, then carries out this plan"};
+  }
+  if (report.command == Command::kRecover && *report.committed)
+    return Step{"check " + table, "shows the table as it is now"};
+  if (std::ranges::any_of(report.groups, [](const FindingGroup& group) {
+        return group.kind == FindingKind::kCatalogBehind && group.severity == Severity::kError;
+      })) {
+    return Step{"recover " + table, "asks, then points the catalog at the newest metadata"};
+  }
+  return std::nullopt;
+}
+
 std::vector<Step> NextSteps(const Report& report, const Echo& echo) {
   // A plan remembers its connection, so after `apply` the arguments are not all known.
   if (report.command == Command::kApply) return {};
   const std::string table = ForShell(WithoutSecrets(report.table)) + echo.connection;
   if (!report.committed) return {{"check " + table + echo.selection, "shows whether it landed"}};
   if (report.error || report.detached || report.command == Command::kUndo) return {};
+  if (const std::optional<Step> step = RecoveryStep(report, table, echo)) return {*step};
 
   std::vector<Step> steps;
   if (report.dry_run && report.plan.fixes > 0 && report.plan.folder.empty()) {
@@ -253,7 +282,8 @@ void WritePlan(const Report& report, const TextOptions& options, const Sink& sin
 }
 
 void WriteOutcome(const Report& report, const TextOptions& options, const Sink& sink) {
-  if (report.format_version == 0 && report.error && !report.verdict) return;
+  if (report.format_version == 0 && report.error && !report.verdict && report.committed == false)
+    return;
   sink(Ending(report, options.color));
   sink(Next(NextSteps(report, options.echo), options.color));
 }
@@ -279,6 +309,10 @@ std::string ApprovalQuestion(const Report& plan) {
     stake = fmt::format("At stake: {}.", RowsOfTotal(rows, plan.counts.total_rows));
   } else if (plan.plan.changes_rows || plan.plan.operation == "repoint") {
     stake = "The rows that readers see can change.";
+  }
+  if (plan.command == Command::kRecover) {
+    return fmt::format(
+        "Recover {}? {}\nOnly 'yes' approves: ", ForTerminal(WithoutSecrets(plan.table)), stake);
   }
   return fmt::format(
       "{} {} {} {}? {}\nOnly 'yes' approves: ", plan.command == Command::kUndo ? "Undo" : "Commit",

@@ -23,7 +23,8 @@ std::span<const FindingInfo> AllFindingKinds() {
       kManifestMissing,     kManifestUnreadable,    kManifestLengthWrong,
       kManifestCountsWrong, kPartitionSummaryWrong, kManifestNonconforming,
       kManifestListMissing, kMetadataMissing,       kSequenceNumberWrong,
-      kRowIdOverlap,        kSummaryTotalWrong,     kManifestListIncomplete};
+      kRowIdOverlap,        kSummaryTotalWrong,     kManifestListIncomplete,
+      kCatalogBehind,       kHistoryForked,         kLocationShared};
   return kKinds;
 }
 

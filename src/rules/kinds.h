@@ -44,6 +44,9 @@ extern const FindingInfo kSequenceNumberWrong;
 extern const FindingInfo kRowIdOverlap;
 extern const FindingInfo kSummaryTotalWrong;
 extern const FindingInfo kManifestListIncomplete;
+extern const FindingInfo kCatalogBehind;
+extern const FindingInfo kHistoryForked;
+extern const FindingInfo kLocationShared;
 
 /// The advice for a lost file of which the store keeps an older version.
 inline std::string RestoreAdvice(const std::string& command) {

@@ -1,6 +1,7 @@
 """What was lost may be restored while a repair runs."""
 
 import json
+from pathlib import Path
 
 import pytest
 from harness.process import act_at
@@ -17,7 +18,8 @@ def test_what_returns_between_two_attempts_is_not_dropped(lake, lost):
     path = entry["manifest"] if lost == "manifest" else entry["data_file"]["file_path"]
     content = forge.read(path)
     table.commit(table.data([50]))
-    head = table.forge.metadata_location
+    rival = Path(table.forge.metadata_location)
+    head = str(rival.rename(rival.with_name("late.metadata.json")))  # A check does not list it.
     forge.delete(path)
 
     # caulk opens the rival's metadata file only after it has lost the first attempt.

@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing, contextmanager
 
+from harness.forge import Forge, local_path
+
 
 @contextmanager
 def at_the_swap(lake, condition, action):
@@ -19,7 +21,12 @@ def at_the_swap(lake, condition, action):
 
 @contextmanager
 def landing_late(lake, table, base, head):
-    """The table is at the metadata file `base` until caulk first tries a swap, then at `head`."""
+    """The table is at the metadata file `base` until caulk first tries a swap, then at `head`.
+    The commits between become one, or the catalog would be behind."""
+    with Forge(head).table_metadata() as metadata:
+        log = metadata["metadata-log"]
+        while len(log) > 1 and any(entry["metadata-file"] == base for entry in log[:-1]):
+            local_path(log.pop()["metadata-file"]).unlink()
     lake.point(table, base)
     with at_the_swap(
         lake,

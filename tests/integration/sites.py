@@ -56,6 +56,10 @@ class Site(Lake):
     def metadata_location(self, name):
         return self.load(name).metadata_location
 
+    def point(self, name, metadata_location):
+        self.catalog.drop_table(name)
+        self.catalog.register_table(name, metadata_location)
+
     def create_orders(self, **properties):
         return create_orders(self, self.table, **QUICK_RETRIES, **properties)
 

@@ -61,6 +61,10 @@ def test_fifty_repairs_land_and_no_row_is_lost(site):
             landed += repaired["committed"]
             checked = site.check(site.table)
             assert (checked.status, checked["verdict"]) == (0, "sound"), checked
+            assert "history-forked" not in checked.warnings, checked
+            if rounds % 10 == 0:
+                recovered = site.run("recover", site.table, "--yes")
+                assert (recovered.status, recovered["committed"]) == (0, False), recovered
         written = int(tell("stop"))
     print(f"{landed} of {rounds} repairs committed, beside {written // 5} appends")
     assert site.column(site.table) == list(range(written))

@@ -117,14 +117,23 @@ def test_a_refused_value_is_not_repeated(name):
     assert "hunter2" not in str(raised.value)
 
 
-@pytest.mark.parametrize("command", ["check", "repair", "apply", "undo"])
+@pytest.mark.parametrize("command", ["check", "repair", "apply", "undo", "recover"])
 def test_type_hints_name_the_options_of_the_table(command):
     hinted = getattr(_tables, f"{command.title()}Flags").__annotations__
     shapes = {keyword: shape for keyword, shape, _ in native.options_of(command)}
-    # Two are there for those who copy a command line, and `snapshot` is a parameter.
-    assert hinted.keys() == shapes.keys() - {"yes", "property", "snapshot"}
+    # Three are there for those who copy a command line, and `snapshot` is a parameter.
+    assert hinted.keys() == shapes.keys() - {"yes", "property", "from", "snapshot"}
     for keyword, hint in hinted.items():
         assert (hint.__forward_arg__ == "bool") == (shapes[keyword] == "switch"), keyword
+
+
+def test_recover_registers_a_dropped_table(lake):
+    table = lake.create("db.t", pa.table({"id": [1, 2]}))
+    lake.catalog.drop_table("db.t")
+    planned = caulk.recover(table, source=table.location(), dry_run=True)
+    assert (planned.plan.operation, planned.committed) == ("register", False)
+    assert caulk.recover(table, source=table.location()).committed
+    assert lake.column("db.t") == [1, 2]
 
 
 def test_failures_have_their_own_classes(lake):

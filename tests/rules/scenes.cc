@@ -370,6 +370,9 @@ std::string TableScene::Judge() const {
   } else {
     JudgeCounters({table, "v3.json"}, faults);
   }
+  const evidence::Neighbours found{
+      {"v3.json", std::make_shared<iceberg::TableMetadata>(table)}, table.uuid, neighbours};
+  JudgeNeighbours({found, name}, faults);
   return Describe(faults);
 }
 

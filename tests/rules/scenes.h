@@ -7,6 +7,7 @@
 
 #include "rules/path/path_group.h"
 #include "rules/snapshot/snapshot.h"
+#include "rules/table/neighbours.h"
 #include "rules/table/table.h"
 
 namespace caulk::rules::test {
@@ -170,6 +171,8 @@ struct TableScene {
   iceberg::TableMetadata table = MakeTable();
   std::optional<Error> failure;  ///< Of loading the metadata file.
   evidence::MetadataSearch search;
+  std::vector<evidence::Neighbour> neighbours;
+  std::string name = "db.t";
 };
 
 }  // namespace caulk::rules::test

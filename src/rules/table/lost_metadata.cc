@@ -19,7 +19,8 @@ const FindingInfo kMetadataMissing = {
         "removed the file.",
     .remedy =
         "Restore the file. Failing that, --unsafe-fixes points the catalog at the newest whole "
-        "metadata file that is proven to be this table's, and later commits are lost."};
+        "metadata file that is proven to be this table's, and later commits are lost. If none is "
+        "left, `caulk recover TABLE --from FOLDER --unsafe-fixes` rebuilds one."};
 
 namespace {
 
