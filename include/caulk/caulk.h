@@ -26,6 +26,9 @@ Report Apply(std::string_view plan_folder, const ApplyOptions& options = {});
 /// Commits the inverse of a repair, keeping later commits.
 Report Undo(std::string_view table, const UndoOptions& options = {});
 
+/// Points the catalog at the table's right metadata file, or registers the table.
+Report Recover(std::string_view table, const RecoverOptions& options = {});
+
 /// Says how a copy differs from its table, in Report::comparison. Never writes to either.
 Report Compare(std::string_view table, std::string_view copy, const CompareOptions& options = {});
 

@@ -84,6 +84,9 @@ enum class FindingKind {
   kPartitionTypeWrong,
   kPartitionSourceDropped,
   kRemovedOnWrongStatistic,
+  kCatalogBehind,
+  kHistoryForked,
+  kLocationShared,
 };
 
 /// One row of the table that feeds reports, `caulk explain` and docs/findings.md.

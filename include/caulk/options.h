@@ -93,6 +93,12 @@ struct UndoOptions : TableOptions {
   bool unsafe_fixes = false;  ///< An undo that drops data files needs it.
 };
 
+struct RecoverOptions : TableOptions {
+  std::string from;  ///< A table's folder or a metadata file; empty for the newest descendant.
+  bool dry_run = false;
+  bool unsafe_fixes = false;  ///< Going back, picking a side of a fork and rebuilding need it.
+};
+
 /// `map_prefix` is for the table alone, and `branch` is not used. The copy is reached as the table
 /// is, unless it has a catalog or a URI of its own.
 struct CompareOptions : TableOptions {

@@ -74,6 +74,11 @@ struct PlanSummary {
   std::string tag;            ///< Holds the parent of an unsafe repair for seven days.
   int64_t rows_at_stake = 0;  ///< The most that can be lost or come back, as far as is known.
   bool undoable = false;      ///< Undo can take the commit back.
+
+  // Of a recovery, whose operation is "forward", "register", "go-back", "pick-side" or "rebuild".
+  std::string source;                ///< The metadata file or manifest list that it starts from.
+  bool unsafe = false;               ///< It needs RecoverOptions::unsafe_fixes.
+  std::vector<std::string> details;  ///< What it does, loses and cannot know, a sentence each.
 };
 
 /// A snapshot that only one side of a comparison has.
@@ -114,7 +119,7 @@ struct Comparison {
   std::vector<FileDifference> files;
 };
 
-enum class Command { kCheck, kRepair, kApply, kUndo, kCompare };
+enum class Command { kCheck, kRepair, kApply, kUndo, kCompare, kRecover };
 
 struct Report {
   Command command = Command::kCheck;

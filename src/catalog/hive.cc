@@ -76,6 +76,23 @@ class HiveCatalog final : public PointerCatalog {
                 held.error().message);
   }
 
+  Status Insert(const Identifier& given, const LoadedTable& file) override {
+    constexpr int kAlreadyExists = 1;
+    constexpr int kInvalidObject = 2;
+    const std::scoped_lock guard(mutex_);
+    const Identifier id = Canonical(given);
+    CAULK_TRY(EnsureDatabase(id.name_space));
+    const ThriftValue table =
+        NewHiveTable(id.name_space, id.table, client_.user(), file, longest_text_);
+    has_altered_ = true;
+    CAULK_ASSIGN(const ThriftReply reply, client_.CallOnce("create_table", Struct({{1, table}})));
+    if (reply.exception == 0) return {};
+    ErrorKind kind = KindOfException(reply);
+    if (reply.exception == kAlreadyExists) kind = ErrorKind::kConflict;
+    if (reply.exception == kInvalidObject) kind = ErrorKind::kCommitFailed;
+    return client_.Refusal(kind, "create_table", reply);
+  }
+
   Result<std::vector<std::string>> List(std::string_view name_space) override {
     const std::scoped_lock guard(mutex_);
     CAULK_ASSIGN(const ThriftValue databases,
@@ -114,6 +131,17 @@ class HiveCatalog final : public PointerCatalog {
     }
     if (IsIcebergTable(reply.value[1])) return reply.value[1];
     return Fail(ErrorKind::kUsage, "{} is not an Iceberg table", id.ToString());
+  }
+
+  Status EnsureDatabase(const std::string& name) {
+    constexpr int kAbsent = 1;  // Of get_database.
+    constexpr int kTaken = 1;   // Of create_database.
+    CAULK_ASSIGN(const ThriftReply found, client_.Call("get_database", Struct({{1, Text(name)}})));
+    if (found.exception != kAbsent) return {};
+    CAULK_ASSIGN(const ThriftReply made,
+                 client_.Call("create_database", Struct({{1, Struct({{1, Text(name)}})}})));
+    if (made.exception == 0 || made.exception == kTaken) return {};
+    return client_.Refusal(ErrorKind::kCommitFailed, "create_database", made);
   }
 
   Status ListDatabase(const std::string& database, std::vector<std::string>& tables) {

@@ -1,6 +1,7 @@
 #include "catalog/hive_table.h"
 
 #include "base/text.h"
+#include "catalog/hive_columns.h"
 #include "catalog/json_access.h"
 
 namespace caulk::catalog {
@@ -72,6 +73,51 @@ ThriftValue Repointed(ThriftValue table, std::string_view location,
     field.id = kParameters;
   }
   return table;
+}
+
+ThriftValue NewHiveTable(std::string_view database, std::string_view name, std::string_view owner,
+                         const LoadedTable& file, size_t longest_text) {
+  using thrift::Struct;
+  using thrift::Text;
+  const iceberg::TableMetadata& metadata = *file.metadata;
+  Properties parameters;
+  for (const auto& [key, value] : metadata.properties) {
+    parameters[key == "gc.enabled" ? "external.table.purge" : key] = value;
+  }
+  parameters.erase("metadata_location");
+  parameters["EXTERNAL"] = "TRUE";  // Or dropping the table would delete its folder.
+  parameters["table_type"] = "ICEBERG";
+  parameters["DO_NOT_UPDATE_STATS"] = "true";
+  if (!metadata.uuid.empty()) parameters["uuid"] = metadata.uuid;
+
+  std::string input = "org.apache.hadoop.mapred.FileInputFormat";
+  std::string output = "org.apache.hadoop.mapred.FileOutputFormat";
+  std::string serde = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+  if (EqualsIgnoreCase(metadata.Property("engine.hive.enabled"), "true")) {
+    const std::string start = "org.apache.iceberg.mr.hive.HiveIceberg";
+    parameters["storage_handler"] = start + "StorageHandler";
+    input = start + "InputFormat";
+    output = start + "OutputFormat";
+    serde = start + "SerDe";
+  }
+  ThriftValue columns = thrift::List(ThriftValue::Type::kStruct, {});
+  for (const auto& [column, type] : HiveColumns(metadata)) {
+    columns.items.push_back(Struct({{1, Text(column)}, {2, Text(type)}}));
+  }
+  const ThriftValue storage = Struct({{1, columns},
+                                      {2, Text(metadata.location)},
+                                      {3, Text(input)},
+                                      {4, Text(output)},
+                                      {7, Struct({{2, Text(serde)}, {3, ToThrift({})}})}});
+  return Repointed(Struct({{1, Text(name)},
+                           {2, Text(database)},
+                           {3, Text(owner)},
+                           {6, thrift::I32(INT32_MAX)},
+                           {7, storage},
+                           {8, thrift::List(ThriftValue::Type::kStruct, {})},
+                           {kParameters, ToThrift(parameters)},
+                           {12, Text("EXTERNAL_TABLE")}}),
+                   file.metadata_location, metadata, longest_text);
 }
 
 }  // namespace caulk::catalog

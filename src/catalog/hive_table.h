@@ -23,4 +23,8 @@ bool IsIcebergTable(const ThriftValue& table);
 ThriftValue Repointed(ThriftValue table, std::string_view location,
                       const iceberg::TableMetadata& metadata, size_t longest_text);
 
+/// The definition of an external table at `file`, as Iceberg's Java library would make it.
+ThriftValue NewHiveTable(std::string_view database, std::string_view name, std::string_view owner,
+                         const LoadedTable& file, size_t longest_text);
+
 }  // namespace caulk::catalog

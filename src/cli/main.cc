@@ -53,6 +53,11 @@ constexpr CommandHelp kCommandHelp[] = {
     {Command::kCompare, "Say how a copy differs from its table; never writes", "TABLE", kTableHelp,
      "  caulk compare sales.orders s3://backup/orders\n"
      "  caulk compare sales.orders sales.orders --copy-catalog dr --depth data"},
+    {Command::kRecover, "Point the catalog at a table's right metadata, or register the table",
+     "TABLE", "namespace.table, or a table's folder",
+     "  caulk recover sales.orders\n"
+     "  caulk recover sales.orders --from s3://lake/sales/orders\n"
+     "  caulk recover sales.orders --from \"$METADATA_FILE\" --unsafe-fixes --dry-run"},
 };
 
 CLI::App* AddCommand(CLI::App& parent, std::string_view name, const char* purpose,

@@ -5,6 +5,7 @@
 #include "commands/fill_report.h"
 #include "findings/summary_keys.h"
 #include "plan/inverse.h"
+#include "scan/neighbours.h"
 
 namespace caulk {
 namespace commands {
@@ -194,6 +195,7 @@ bool IsWanted(const plan::MetadataRepair& repair, const Result<const Snapshot*>&
 
 Status RunUndo(Session& session, const UndoOptions& options) {
   CAULK_TRY(session.Load());
+  CAULK_TRY(scan::RequireNotBehind(*session.handle, session.table));
   if (!options.dry_run)
     CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
   const iceberg::TableMetadata& table = *session.table.metadata;

@@ -35,7 +35,7 @@ struct EchoedOptions {
 struct Request : FrontEndOptions {
   Command command = Command::kCheck;
   std::string target;  ///< The table, or the plan's folder.
-  std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions, CompareOptions> library;
+  std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions, CompareOptions, RecoverOptions> library;
   EchoedOptions echo;
 
   /// A struct of options, such as CommitOptions. Null if the command has no such part.

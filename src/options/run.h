@@ -18,6 +18,7 @@ inline Report Run(Request request, Monitor& monitor) {
     Report operator()(const CompareOptions& options) const {
       return Compare(target, copy, options);
     }
+    Report operator()(const RecoverOptions& options) const { return Recover(target, options); }
   };
   return std::visit(Call{request.target, request.copy}, request.library);
 }

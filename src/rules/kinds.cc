@@ -73,6 +73,9 @@ std::span<const FindingInfo> AllFindingKinds() {
       kPartitionTypeWrong,
       kPartitionSourceDropped,
       kRemovedOnWrongStatistic,
+      kCatalogBehind,
+      kHistoryForked,
+      kLocationShared,
   };
   return kKinds;
 }

@@ -69,6 +69,9 @@ extern const FindingInfo kManifestHeaderWrong;
 extern const FindingInfo kPartitionTypeWrong;
 extern const FindingInfo kPartitionSourceDropped;
 extern const FindingInfo kRemovedOnWrongStatistic;
+extern const FindingInfo kCatalogBehind;
+extern const FindingInfo kHistoryForked;
+extern const FindingInfo kLocationShared;
 
 /// The advice for a lost file of which the store keeps an older version.
 inline std::string RestoreAdvice(const std::string& command) {

@@ -164,6 +164,21 @@ def test_only_iceberg_tables_are_listed(site):
     assert "no database absent" in site.check("absent.*")["error"]["message"]
 
 
+@both_releases
+def test_a_table_is_registered_as_external_though_the_reply_is_lost(site):
+    site.create_orders()
+    before = definition(site)
+    site.catalog.drop_table(site.table)
+    sent = on_call(site, "create_table", lambda call, forward: forward(call) and None)
+    recovered = site.run("recover", site.table, "--yes", "--from", before.sd.location)
+    assert (recovered.status, recovered["committed"], len(sent)) == (0, True, 1), recovered
+    after = definition(site)
+    assert (after.tableType, after.parameters["numRows"]) == ("EXTERNAL_TABLE", "40")
+    assert (after.sd.cols, after.sd.location) == (before.sd.cols, before.sd.location)
+    site.load(site.table).append(order_rows(40, 50))
+    assert site.column(site.table) == list(range(50))
+
+
 def test_a_table_that_turns_locks_off_is_not_locked(hive4_unlocked):
     site = hive4_unlocked
     site.create_damaged()

@@ -8,6 +8,7 @@
 #include "rules/path/path_group.h"
 #include "rules/snapshot/removal.h"
 #include "rules/snapshot/snapshot.h"
+#include "rules/table/neighbours.h"
 #include "rules/table/table.h"
 
 namespace caulk::rules::test {
@@ -191,6 +192,8 @@ struct TableScene {
   std::optional<std::string> elsewhere;
   std::optional<Error> failure;  ///< Of loading the metadata file.
   evidence::MetadataSearch search;
+  std::vector<evidence::Neighbour> neighbours;
+  std::string name = "db.t";
 };
 
 }  // namespace caulk::rules::test

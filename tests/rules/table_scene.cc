@@ -47,6 +47,8 @@ std::string TableScene::Judge() const {
   const auto table = iceberg::ParseTableMetadata(std::move(document), /*is_gzip=*/false);
   if (!table.ok()) return table.error().message;
   JudgeMetadata({**table, location, kNowMs, statistics}, faults);
+  const evidence::Neighbours found{{"v3.json", *table}, (*table)->uuid, neighbours};
+  JudgeNeighbours({found, name}, faults);
 
   std::vector<MetadataEdit> fixes;
   for (const TableFault& fault : faults) {
