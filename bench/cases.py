@@ -75,6 +75,23 @@ def repair_all(table: Table) -> list[Contender]:
     ]
 
 
+def lost_manifest(table: Table) -> list[Contender]:
+    """Beside a check of the same table with nothing lost."""
+
+    def is_right(status: int, output: str) -> bool:
+        report = json.loads(output)
+        rows = report["counts"]["total_rows"] + report["plan"]["row_change"]
+        return status == 0 and report["committed"] and rows == table.count * table.files.rows
+
+    repair = [CAULK, "repair", str(table.folder), "--yes", "--output", "json"]
+    backup = f"{table.metadata.parent}={table.files.folder}/manifests"
+    return [
+        caulk(replace(table, loses_manifest=False).build(), "check"),
+        Contender("adopt", [*repair, "--unsafe-fixes"], is_right, table.reset),
+        Contender("restore", [*repair, "--restore-from", backup], is_right, table.reset),
+    ]
+
+
 def metadata(table: Table) -> list[Contender]:
     plan = counter(table, "plan_files", *python("pyiceberg_plan.py"), table.metadata)
     return [caulk(table, "caulk", "check", "--depth", "metadata"), replace(plan, slow=True)]
@@ -118,6 +135,7 @@ CASES: dict[str, Case] = {
     "check-1m-pyiceberg": (Table(1_000_000, "pyiceberg"), peers),
     "one-wrong-1m": (Table(1_000_000, wrong=1), repair_one),
     "all-wrong-1m": (Table(1_000_000, wrong=1_000_000), repair_all),
+    "lost-manifest-1m": (Table(1_000_000, wrong=0, loses_manifest=True), lost_manifest),
     "wide": (Table(100, files=WIDE), wide),
     "data": (Table(24, files=LARGE), data),
     "cold-100k": (Table(100_000), cold),

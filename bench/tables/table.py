@@ -29,11 +29,12 @@ class Table:
     wrong: int = len(FAULTS)  # So many entries have a fault.
     per_manifest: int = 10_000
     files: DataFiles = SMALL
+    loses_manifest: bool = False  # The first is listed in the metadata folder, where it is not.
 
     @property
     def folder(self) -> Path:
         parts = (self.files.name, self.count, self.writer, self.wrong, self.per_manifest)
-        return ROOT / "tables" / "-".join(map(str, parts))
+        return ROOT / "tables" / ("-".join(map(str, parts)) + "-lost" * self.loses_manifest)
 
     @property
     def metadata(self) -> Path:
@@ -118,6 +119,8 @@ class Table:
 
     def _commit(self, metadata: Path, spans: dict[Path, range]) -> None:
         manifests = [self._listed(path, span) for path, span in spans.items()]
+        if self.loses_manifest and metadata == self.metadata:
+            manifests[0][0] = str(metadata.with_name(Path(manifests[0].manifest_path).name))
         output = FILE_IO.new_output(str(self.metadata.with_name("list.avro")))
         with write_manifest_list(2, output, SNAPSHOT_ID, None, 1, "deflate") as writer:
             writer.add_manifests(manifests)
@@ -132,6 +135,7 @@ class Table:
         )
         changes = {
             "location": str(self.folder),
+            "properties": {"write.data.path": f"{self.files.folder}/data"},
             "snapshots": [snapshot],
             "current_snapshot_id": SNAPSHOT_ID,
             "refs": {"main": SnapshotRef(snapshot_id=SNAPSHOT_ID, snapshot_ref_type="branch")},

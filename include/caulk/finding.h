@@ -87,6 +87,7 @@ enum class FindingKind {
   kCatalogBehind,
   kHistoryForked,
   kLocationShared,
+  kFileUnreferenced,
 };
 
 /// One row of the table that feeds reports, `caulk explain` and docs/findings.md.
@@ -128,6 +129,7 @@ struct Finding {
   std::optional<int64_t> snapshot_id;  ///< The snapshot that added the entry or the manifest.
   int64_t rows_at_stake = 0;           ///< Rows that the fix hides or brings back.
   bool planned = false;                ///< This repair includes the fix.
+  std::string source;  ///< The copy or the older version from which the fix restores the file.
 };
 
 }  // namespace caulk

@@ -24,8 +24,9 @@ class Monitor {
   /// `total` is 0 where it is not known.
   virtual void OnProgress(std::string_view /*phase*/, int64_t /*done*/, int64_t /*total*/) {}
 
-  /// Asked once, before the first write, with the report that a dry run would give. An error
-  /// (kDeclined, or kUsage where nobody can be asked) ends the run.
+  /// Asked before the first write, with the report that a dry run would give; and again for each
+  /// plan that follows restores. An error (kDeclined, or kUsage where nobody can be asked) ends the
+  /// run.
   virtual Status Approve(const Report& /*plan*/) { return {}; }
 
   virtual bool Cancelled() { return false; }
@@ -63,6 +64,8 @@ struct CheckOptions : TableOptions {
   std::optional<int64_t> since;  ///< Open only files added after this snapshot.
   bool all_snapshots = false;    ///< For Check alone.
   Engine* engine = nullptr;      ///< Runs the work elsewhere; null for this process's threads.
+  /// Backups of lost files: FOLDER, a copy of the table's location, or OLD=FOLDER for any prefix.
+  std::vector<std::string> restore_from;
 };
 
 struct CommitOptions {
@@ -78,6 +81,7 @@ struct RepairOptions : CheckOptions, CommitOptions {
   bool backfill = false;
   std::vector<FindingKind> only;  ///< Fix these kinds alone; empty for all.
   std::string save_plan;          ///< A folder to keep the plan in. Implies a dry run.
+  std::string adopt;  ///< A file that lists the data files of lost manifests, one on each line.
 };
 
 /// The plan names its table and branch. What is set here is added to what it remembers.

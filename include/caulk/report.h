@@ -39,6 +39,7 @@ struct Counts {
   int64_t total_rows = 0;       ///< As the metadata records them, before deletes.
   int64_t total_bytes = 0;      ///< Of the live entries.
   int64_t entries_dropped = 0;  ///< Those of `entries_repaired` that leave the table.
+  int64_t files_restored = 0;   ///< Of any kind, from a copy or an older version.
 };
 
 /// The findings that share a kind, a severity and a fix.

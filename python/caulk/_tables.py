@@ -39,6 +39,7 @@ class ConnectionFlags(TypedDict, total=False):
 class SelectionFlags(ConnectionFlags, total=False):
     depth: Literal["metadata", "sizes", "footers", "data"]
     no_column_metrics: bool
+    restore_from: str | Sequence[str]
     file: str | Sequence[str]
     partition: Mapping[str, Any]
     sample: float
@@ -62,6 +63,7 @@ class RepairFlags(SelectionFlags, CommitFlags, total=False):
     dry_run: bool
     fix_warnings: bool
     backfill: bool
+    adopt: str | os.PathLike[str]
     only: str | Sequence[str]
     save_plan: str | os.PathLike[str]
 

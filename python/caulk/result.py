@@ -20,6 +20,7 @@ FINDINGS_SCHEMA = pa.schema(
         ("snapshot_id", pa.string()),
         ("rows_at_stake", pa.int64()),
         ("planned", pa.bool_()),
+        ("source", pa.string()),
     ]
 )
 _BATCH_ROWS = 16_384

@@ -116,11 +116,12 @@ nb::tuple ToRow(const Finding& f) {
   };
   const auto maybe = [](const auto& text) { return text ? ToText(*text) : nb::none(); };
   const FindingInfo& kind = Describe(f.kind);
-  return nb::make_tuple(
-      ToText(kind.code), ToText(kind.name), ToText(ToString(f.severity)), ToText(ToString(f.fix)),
-      or_none(f.file), or_none(f.manifest), f.field_id, or_none(f.column), maybe(f.recorded),
-      maybe(f.actual), ToText(f.message), or_none(f.advice), or_none(f.partition),
-      or_none(f.snapshot_id ? std::to_string(*f.snapshot_id) : ""), f.rows_at_stake, f.planned);
+  return nb::make_tuple(ToText(kind.code), ToText(kind.name), ToText(ToString(f.severity)),
+                        ToText(ToString(f.fix)), or_none(f.file), or_none(f.manifest), f.field_id,
+                        or_none(f.column), maybe(f.recorded), maybe(f.actual), ToText(f.message),
+                        or_none(f.advice), or_none(f.partition),
+                        or_none(f.snapshot_id ? std::to_string(*f.snapshot_id) : ""),
+                        f.rows_at_stake, f.planned, or_none(f.source));
 }
 
 void VisitFindings(const Report& report, const nb::callable& visit) {

@@ -74,6 +74,15 @@ std::string UuidText(std::string_view bytes) {
   return text;
 }
 
+std::string_view FindUuidIn(std::string_view text) {
+  constexpr std::string_view kShape = "00000000-0000-0000-0000-000000000000";
+  const auto fits = [](char c, char shape) {
+    return shape == '-' ? c == '-' : (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
+  };
+  const auto found = std::ranges::search(text, kShape, fits);
+  return {found.begin(), found.end()};
+}
+
 size_t Utf8CharLength(std::string_view text) {
   if (text.empty()) return 0;
   const auto lead = static_cast<uint8_t>(text[0]);

@@ -29,6 +29,9 @@ std::string ToHex(std::string_view bytes);
 /// Sixteen bytes as 8-4-4-4-12 hexadecimal digits.
 std::string UuidText(std::string_view bytes);
 
+/// The first UUID in a text, in that spelling and in lower case; empty if it has none.
+std::string_view FindUuidIn(std::string_view text);
+
 /// The length of the well-formed UTF-8 character that `text` starts with, or 0.
 size_t Utf8CharLength(std::string_view text);
 /// The number of one well-formed UTF-8 character.

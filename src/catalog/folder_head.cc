@@ -105,6 +105,11 @@ Result<FolderHead> FindHead(Storage& storage, std::string_view metadata_folder) 
     const auto name = ParseMetadataName(file.name);
     if (name && !file.is_folder) files.push_back({JoinPath(metadata_folder, file.name), *name});
   }
+  const int64_t hinted = ParseInt(hint).value_or(-1);
+  const std::string hinted_file =
+      JoinPath(metadata_folder, fmt::format("v{}.metadata.json", hinted));
+  if (files.empty() && hinted >= 0 && hinted < INT32_MAX)
+    return FolderHead{.pointer = {hinted_file}};
   if (files.empty()) {
     return Fail(ErrorKind::kUsage, "there is no Iceberg table here: {} holds no *.metadata.json",
                 metadata_folder);
@@ -118,9 +123,8 @@ Result<FolderHead> FindHead(Storage& storage, std::string_view metadata_folder) 
     head.wrong_hint = {JoinPath(metadata_folder, kVersionHint), hint, HintedVersion(hint),
                        name.version};
   }
-  const int64_t hinted = ParseInt(hint).value_or(-1);
   if (name.style == Style::kFolder && hinted > name.version && hinted < INT32_MAX) {
-    head.pointer = {JoinPath(metadata_folder, fmt::format("v{}.metadata.json", hinted)), heads[0]};
+    head.pointer = {hinted_file, heads[0]};
     return head;
   }
   const std::vector<std::string> earlier = Newest(files, name.style, name.version);

@@ -135,10 +135,10 @@ class RestTable final : public TableHandle {
     // shows that it can register at all, so after the second it is asked without.
     if (reply.status == 400 || reply.status == 406 || reply.status == 501) {
       CAULK_ASSIGN(const HttpReply plain, PostRegister(new_location, /*overwrite=*/false));
-      if (plain.status != 409) return Registered(plain, new_location);
+      if (!FindsTable(plain, expected_location)) return Registered(plain, new_location);
       if (reply.status == 400 && client_->Explain(reply).find("overwrite") == std::string::npos)
         return Registered(reply, new_location);
-    } else if (reply.status != 409) {
+    } else if (!FindsTable(reply, expected_location)) {
       return Registered(reply, new_location);
     }
     return Fail(ErrorKind::kUnsupported,
@@ -199,6 +199,12 @@ class RestTable final : public TableHandle {
                 "the catalog '{}' lists no way to register a table, so only its operator can set "
                 "the metadata file of {}. Do not drop the table: it could not be registered again",
                 description_.catalog, name());
+  }
+
+  /// Whether a request to register got as far as the table that is there, whose file may be lost.
+  bool FindsTable(const HttpReply& reply, std::string_view location) const {
+    return reply.status == 409 ||
+           (!reply.succeeded() && MetadataFileIn(client_->Explain(reply)) == location);
   }
 
   Result<HttpReply> PostRegister(std::string_view location, bool overwrite) {

@@ -4,6 +4,7 @@
 #include "caulk/caulk.h"
 #include "commands/execute.h"
 #include "commands/fill_report.h"
+#include "findings/summary_keys.h"
 #include "scan/neighbours.h"
 
 namespace caulk {
@@ -62,7 +63,24 @@ Result<std::shared_ptr<SnapshotCheck>> Reopen(Session& session, plan::SavedPlan&
                     .faults = std::move(header.faults),
                     .row_id_end = header.row_id_end});
   check->runtime.blocks = saved.blocks;
+  for (const findings::TableFault& fault : check->faults) {
+    for (const findings::Salvage& salvage : fault.remedy.salvage) {
+      if (!salvage.bytes.empty()) check->access.storage->Hold(salvage.manifest.path, salvage.bytes);
+    }
+  }
   return check;
+}
+
+/// Another repair may have given up the files that a plan restores.
+Status RequireNoRepairSince(const Session& session, const SnapshotCheck& check) {
+  for (const iceberg::Snapshot* snapshot : session.table.metadata->Ancestry(session.head())) {
+    if (snapshot->id == check.snapshot_id) return {};
+    if (findings::IsCaulks(*snapshot)) break;
+    if (snapshot->parent_id == check.snapshot_id) return {};
+  }
+  return Fail(
+      ErrorKind::kStalePlan,
+      "the branch has been repaired, or has left the snapshot that was checked: make a new plan");
 }
 
 /// The plan as it was saved. Its draft is for the snapshot that was checked, or for the head if
@@ -71,6 +89,8 @@ Result<plan::Proposed> Redraft(const Session& session, const std::shared_ptr<Sna
                                const findings::Selection& selection, const plan::Workshop& workshop,
                                bool may_follow) {
   CAULK_ASSIGN(plan::Plan plan, plan::MakePlan(check, selection));
+  if (plan.files_to_restore > 0 && check->access.table != nullptr)
+    CAULK_TRY(RequireNoRepairSince(session, *check));
   if (!plan.needs_snapshot) return plan::Proposed{std::move(plan)};
   CAULK_ASSIGN(const plan::Revision revision, plan::MakeRevision(plan));
   Result<plan::Draft> draft = plan::Declare(revision, workshop);

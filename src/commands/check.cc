@@ -125,15 +125,17 @@ Status RunCheck(Session& session, std::string_view table, const CheckOptions& op
   FillRequest(options.depth, /*dry_run=*/false, session.report);
   scan::ExaminationMemo memo;
   scan::CheckRequest used;
-  CAULK_ASSIGN(
-      const std::shared_ptr<SnapshotCheck> check,
-      session.CheckBranch(options, [&](scan::CheckRequest& request, const iceberg::Snapshot*&) {
-        if (options.all_snapshots) request.memo = &memo;
-        used = request;
-        return Status::Ok();
-      }));
+  CAULK_ASSIGN(const std::shared_ptr<SnapshotCheck> check,
+               session.CheckBranch(options, /*for_repair=*/false,
+                                   [&](scan::CheckRequest& request, const iceberg::Snapshot*&) {
+                                     if (options.all_snapshots) request.memo = &memo;
+                                     used = request;
+                                     used.adopts = false;
+                                     return Status::Ok();
+                                   }));
   CAULK_TRY(FillFindings(check, {}, session.report));
-  if (!options.all_snapshots || check->access.table == nullptr) return {};
+  if (!options.all_snapshots || check->HasLostMetadata() || check->access.table == nullptr)
+    return {};
   const Result<std::shared_ptr<const FindingList>> all = HistoryCheck(session, used).Run(*check);
   FinishHistory(all, session.report);
   return all.status();

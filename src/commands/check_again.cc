@@ -118,6 +118,17 @@ Status CheckCommitted(Session& session, const plan::Plan& plan, const commit::Ou
       sees_all);
 }
 
+Status CheckRestored(Session& session, const plan::Plan& plan) {
+  scan::CheckRequest request = RequestLike(*plan.check);
+  if (!plan.leaves_work) {
+    Result<std::vector<uint64_t>> paths = PathsToOpen(plan);
+    if (!paths.ok()) return Fill(session, paths.error(), false);
+    request.scope.only_paths = *std::move(paths);
+    request.scope.opens_deletes = true;
+  }
+  return Fill(session, CountErrors(session, "", plan.check->snapshot_id, std::move(request)), true);
+}
+
 Status CheckEdited(Session& session, const SnapshotCheck& first, const std::string& location) {
   scan::CheckRequest request = RequestLike(first);
   request.only_manifests.emplace();

@@ -13,6 +13,9 @@ namespace caulk::commands {
 /// moved, or if others have committed; else only those that were changed.
 Status CheckCommitted(Session& session, const plan::Plan& plan, const commit::Outcome& outcome);
 
+/// Opens the files that were restored or had errors; or all, if the plan leaves work.
+Status CheckRestored(Session& session, const plan::Plan& plan);
+
 /// Checks the metadata file that the table now has, and nothing below its list.
 Status CheckEdited(Session& session, const scan::SnapshotCheck& first, const std::string& location);
 

@@ -4,6 +4,7 @@
 #include "commands/fill_report.h"
 #include "findings/summary_keys.h"
 #include "recovery/repoint.h"
+#include "recovery/restore_files.h"
 #include "recovery/restore_list.h"
 
 namespace caulk::commands {
@@ -23,6 +24,13 @@ Status Repoint(Session& session, const plan::Plan& plan, const findings::TableFa
   FillRepointed(location, session.handle->detached(), session.report);
   CAULK_TRY(location);
   return CheckRepointed(session, *plan.check, *location);
+}
+
+Status Restore(Session& session, const plan::Plan& plan, bool goes_on) {
+  int64_t restored = 0;
+  const Status status = recovery::RestoreFiles(*session.handle, plan, restored);
+  FillRestored(status, restored, session.report);
+  return status.ok() && !goes_on ? CheckRestored(session, plan) : status;
 }
 
 plan::Editor EditorOf(const Session& session, const plan::Plan& plan) {
@@ -83,6 +91,7 @@ Status Execute(Session& session, plan::Proposed proposed, plan::Workshop worksho
     FillNotCommitted(session.report);
     return approved;
   }
+  if (plan.files_to_restore > 0) return Restore(session, plan, execution.goes_on);
   if (const auto* fault = plan.Find(Remedy::kRepoint)) return Repoint(session, plan, *fault);
   if (!proposed.draft) return EditMetadata(session, plan);
 

@@ -14,7 +14,8 @@ Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& che
 
 struct Execution {
   CommitOptions options;
-  std::string digest;  ///< Of the plan, if it was saved.
+  std::string digest;    ///< Of the plan, if it was saved.
+  bool goes_on = false;  ///< After restores the caller checks the table again itself.
 };
 
 /// Asks, commits, checks again, and makes the report say what came of it.

@@ -45,6 +45,25 @@ class CheckFindings : public FindingList {
   Selection selection_;
 };
 
+/// The restores of one round of a repair, then the findings of the next.
+class RoundFindings : public FindingList {
+ public:
+  RoundFindings(std::shared_ptr<const FindingList> earlier,
+                std::shared_ptr<const FindingList> later)
+      : earlier_(std::move(earlier)), later_(std::move(later)) {}
+
+  Status ForEach(const std::function<void(const Finding&)>& visit) const override {
+    CAULK_TRY(earlier_->ForEach([&](const Finding& finding) {
+      if (finding.planned) visit(finding);
+    }));
+    return later_ ? later_->ForEach(visit) : Status();
+  }
+
+ private:
+  std::shared_ptr<const FindingList> earlier_;
+  std::shared_ptr<const FindingList> later_;
+};
+
 /// Gives the examples of its group, if they have room for it.
 std::vector<Finding>* Count(const Finding& finding, bool resolved, Report& report) {
   auto group = std::ranges::find_if(report.groups, [&](const FindingGroup& g) {
@@ -110,9 +129,10 @@ void CountManifests(const SnapshotCheck& check, Counts& counts) {
 void CountUnlistedRows(const SnapshotCheck& check, Counts& counts) {
   for (const TableFault& fault : check.faults) {
     const Remedy& remedy = fault.remedy;
-    if (remedy.action == Remedy::kWriteOff) Add(counts.total_rows, remedy.lost_rows);
+    if (remedy.action == Remedy::kWriteOff || remedy.action == Remedy::kRebuild)
+      Add(counts.total_rows, remedy.lost_rows);
     if (remedy.action == Remedy::kUseList) Add(counts.total_rows, -remedy.lost_rows);
-    if (remedy.action != Remedy::kRollBack) continue;
+    if (remedy.action != Remedy::kRollBack || check.access.table == nullptr) continue;
     if (const auto* lost = check.access.metadata().FindSnapshot(*check.snapshot_id))
       counts.total_rows = ParseInt(lost->Summary("total-records")).value_or(0);
   }
@@ -257,6 +277,11 @@ void FillPlan(const plan::Plan& plan, const plan::Draft* draft, std::string tag,
   report.plan.tag = std::move(tag);
   if (draft != nullptr) return FillDraft(*draft, report);
   if (plan.fixes() == 0) return;
+  if (plan.files_to_restore > 0) {
+    report.plan.operation = "restore";
+    report.counts.files_restored = plan.files_to_restore;
+    return;
+  }
   const bool repoints = plan.Find(Remedy::kRepoint) != nullptr;
   report.plan.operation = repoints ? "repoint" : "metadata";
   report.plan.changes_rows = repoints || plan.tally.is_unsafe;
@@ -291,7 +316,8 @@ void FillNotCommitted(Report& report) {
     report.errors_remaining += group.severity == Severity::kError ? group.count : 0;
   if (report.dry_run || report.committed != false) return;
   Counts& counts = report.counts;
-  counts.entries_repaired = counts.entries_dropped = counts.manifests_rewritten = 0;
+  counts.entries_repaired = counts.entries_dropped = counts.manifests_rewritten =
+      counts.files_restored = 0;
   report.repaired_manifests.clear();
 }
 
@@ -333,6 +359,29 @@ void FillRepointed(const Result<std::string>& location, bool detached, Report& r
   report.committed = true;
   report.metadata_location = *location;
   report.detached = detached;
+}
+
+void FillRestored(const Status& status, int64_t files, Report& report) {
+  if (!status.ok()) FillNotCommitted(report);
+  report.committed = status.ok();
+  report.counts.files_restored = files;
+}
+
+void FillEarlierRound(const Report& earlier, bool has_ended_well, Report& report) {
+  for (const FindingGroup& group : earlier.groups) {
+    if (group.planned == 0) continue;
+    FindingGroup& restored = report.groups.emplace_back(group);
+    restored.count = group.planned;
+    std::erase_if(restored.examples, [](const Finding& finding) { return !finding.planned; });
+  }
+  report.findings = std::make_shared<RoundFindings>(earlier.findings, report.findings);
+  report.counts.files_restored += earlier.counts.files_restored;
+  report.counts.entries_incorrect += earlier.counts.entries_repaired;
+  report.counts.entries_repaired += earlier.counts.entries_repaired;
+  if (report.plan.fixes == 0) report.plan.operation = earlier.plan.operation;
+  if (report.plan.fixes == 0 && has_ended_well) report.committed = true;
+  report.plan.fixes += earlier.plan.fixes;
+  DrawVerdict(report);
 }
 
 void FillCheckedAgain(const Result<int64_t>& errors, bool saw_all, Report& report) {

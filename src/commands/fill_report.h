@@ -43,6 +43,10 @@ void FillOutcome(const commit::Outcome& outcome, Report& report);
 void FillEdited(const commit::Outcome& outcome, Report& report);
 void FillRepointed(const Result<std::string>& location, bool detached, Report& report);
 
+void FillRestored(const Status& status, int64_t files, Report& report);
+/// Adds the restores that a repair made before the plan that `report` tells of.
+void FillEarlierRound(const Report& earlier, bool has_ended_well, Report& report);
+
 /// What a check after the commit has found. `saw_all` says that it saw every error that was left.
 void FillCheckedAgain(const Result<int64_t>& errors, bool saw_all, Report& report);
 

@@ -21,6 +21,8 @@ std::string Heading(const Report& report) {
   line("snapshot", report.snapshot_id ? std::to_string(*report.snapshot_id) : "none");
   line("depth", ToString(report.depth));
   if (plan.fixes == 0) return text + "\nThere is nothing to commit.\n";
+  if (report.counts.files_restored > 0)
+    line("restore", Plural(report.counts.files_restored, "file"));
   line("commit", fmt::format("{}, with {} and {} rewritten", plan.operation,
                              Plural(plan.fixes, "fix", "fixes"),
                              Plural(report.counts.manifests_rewritten, "manifest")));

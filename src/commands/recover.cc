@@ -11,8 +11,9 @@ namespace {
 Status CheckInto(Session& session, const TableOptions& options, Depth depth, Report& report) {
   CheckOptions check{options};
   check.depth = depth;
-  CAULK_ASSIGN(const std::shared_ptr<scan::SnapshotCheck> found,
-               session.CheckBranch(check, [](auto&, auto&) { return Status::Ok(); }));
+  CAULK_ASSIGN(
+      const std::shared_ptr<scan::SnapshotCheck> found,
+      session.CheckBranch(check, /*for_repair=*/false, [](auto&, auto&) { return Status::Ok(); }));
   return FillFindings(found, {}, report);
 }
 

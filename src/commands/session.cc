@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "commands/fill_report.h"
-#include "scan/table_check.h"
+#include "evidence/copies.h"
 #include "scan/neighbours.h"
+#include "scan/table_check.h"
+#include "storage/path.h"
 
 namespace caulk::commands {
 namespace {
@@ -11,6 +13,16 @@ namespace {
 using scan::SnapshotCheck;
 
 constexpr int kMaxChecks = 20;
+
+/// `location` is empty for a table that does not load.
+Result<std::vector<PrefixMapping>> Backups(const CheckOptions& options,
+                                           std::string_view metadata_location,
+                                           std::string_view location) {
+  const std::string root(storage::Parent(storage::Parent(metadata_location)));
+  std::vector<std::string> locations = {root, storage::RecordedPath(root, options.map_prefix)};
+  if (!location.empty()) locations.emplace(locations.begin(), location);
+  return evidence::ParseBackups(options.restore_from, locations);
+}
 
 Status RequireMatch(const SnapshotCheck& check, const CheckOptions& options, Report& report) {
   const auto may_match = [](const findings::ManifestContents& contents) {
@@ -34,8 +46,10 @@ Status RequireMatch(const SnapshotCheck& check, const CheckOptions& options, Rep
 
 Status AddNeighbours(Session& session, SnapshotCheck& check) {
   const catalog::LoadedTable lost{.metadata_location = check.metadata_location};
-  CAULK_ASSIGN(const scan::NeighbourCheck found,
-               scan::CheckNeighbours(*session.handle, check.access.table ? session.table : lost));
+  CAULK_ASSIGN(
+      const scan::NeighbourCheck found,
+      scan::CheckNeighbours(*session.handle,
+                            check.access.table && !check.HasLostMetadata() ? session.table : lost));
   check.faults.insert(check.faults.begin(), found.faults.begin(), found.faults.end());
   if (found.omission) AddWarning(*found.omission, session.report);
   return {};
@@ -88,12 +102,22 @@ Result<bool> Session::HasExpired(int64_t snapshot_id) const {
 }
 
 Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& options,
+                                                            bool for_repair,
                                                             const Prepare& prepare) {
-  scan::CheckRequest request{{.depth = options.depth}, progress, options.threads, options.engine};
+  scan::CheckRequest request{
+      {.depth = options.depth, .column_metrics = options.column_metrics, .for_repair = for_repair},
+      progress,
+      options.threads,
+      options.engine};
+  request.adopts = true;
   for (int tries = 0; tries < kMaxChecks; ++tries) {
     if (const Status loaded = Load(); IsLoss(loaded)) {
+      if (const Result<catalog::Pointer> pointer = handle->ReadPointer(); pointer.ok()) {
+        CAULK_ASSIGN(request.scope.restore_from, Backups(options, pointer->metadata_location, ""));
+      }
       // A writer that prunes old metadata files can take one between pointer and read.
-      CAULK_ASSIGN(SnapshotCheck check, scan::CheckLostTable(*handle, loaded.error(), request));
+      CAULK_ASSIGN(SnapshotCheck check,
+                   scan::CheckLostTable(*handle, loaded.error(), branch, request));
       if (IsLoss(Load()) && handle->ReadPointer().ok() &&
           handle->ReadPointer()->metadata_location == check.metadata_location) {
         CAULK_TRY(AddNeighbours(*this, check));
@@ -105,6 +129,9 @@ Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& 
     }
     CAULK_ASSIGN(request.scope,
                  findings::Scope::From(options, iceberg::TableModel(table.metadata)));
+    request.scope.for_repair = for_repair;
+    CAULK_ASSIGN(request.scope.restore_from,
+                 Backups(options, table.metadata_location, table.metadata->location));
     const iceberg::Snapshot* snapshot = head();
     CAULK_TRY(prepare(request, snapshot));
     Result<SnapshotCheck> check = scan::CheckTable(*handle, table, snapshot, request);

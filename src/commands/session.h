@@ -28,7 +28,7 @@ class Session {
   /// snapshot. Starts again if the snapshot expires meanwhile, since that is no damage.
   using Prepare = std::function<Status(scan::CheckRequest&, const iceberg::Snapshot*& snapshot)>;
   Result<std::shared_ptr<scan::SnapshotCheck>> CheckBranch(const CheckOptions& options,
-                                                           const Prepare& prepare);
+                                                           bool for_repair, const Prepare& prepare);
 
   /// Whether a snapshot is gone from the table as it is now.
   Result<bool> HasExpired(int64_t snapshot_id) const;

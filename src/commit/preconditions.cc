@@ -76,6 +76,28 @@ Status RequireSame(const plan::Change& change, const plan::Revision& revision,
   return CompareAll(batch, storage);
 }
 
+/// Until the commit, a cleanup takes adopted files for orphans.
+Status RequireStillThere(const ManifestFile& adopted, Storage& storage) {
+  iceberg::ManifestReader reader;
+  CAULK_TRY(reader.Open(storage, adopted));
+  while (true) {
+    CAULK_ASSIGN(const std::span<iceberg::ManifestEntry> batch, reader.Next(kBatch));
+    if (batch.empty()) return {};
+    std::vector<FileRequest> requests;
+    for (const iceberg::ManifestEntry& entry : batch) requests.push_back({entry.file.path});
+    Status status;
+    storage.ReadTails(requests, [&](size_t i, const Result<FileTail>& now) {
+      if (now.ok() && now->info.size_bytes == batch[i].file.size_bytes) return;
+      status = !now.ok() && !now.Is(ErrorKind::kNotFound)
+                   ? now.error()
+                   : Fail(ErrorKind::kStalePlan,
+                          "{} has gone or changed since it was checked: make a new plan",
+                          requests[i].path);
+    });
+    CAULK_TRY(status);
+  }
+}
+
 Status RequireListStillLost(const plan::Workshop& workshop, const iceberg::Snapshot& head) {
   const Result<iceberg::ManifestList> list =
       iceberg::ReadManifestsOf(*workshop.access.storage, head);
@@ -93,6 +115,12 @@ Status RequireListStillLost(const plan::Workshop& workshop, const iceberg::Snaps
 }  // namespace
 
 Status RequireSameFiles(const plan::Revision& revision, const plan::Workshop& workshop, bool all) {
+  for (const auto& [path, lost] : revision.premises.lost) {
+    for (const guard::StandIn& stand_in : lost.stand_ins) {
+      if (stand_in.is_adopted)
+        CAULK_TRY(RequireStillThere(stand_in.manifest, *workshop.access.storage));
+    }
+  }
   return ParallelFor(revision.changes.size(), workshop.runtime.threads, [&](size_t i, int) {
     return RequireSame(revision.changes[i], revision, workshop, all);
   });

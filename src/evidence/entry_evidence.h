@@ -33,8 +33,6 @@ struct EntryEvidence {
   findings::Sighting sighting = findings::Sighting::kNotLooked;
   FileInfo info;                 ///< If it was seen.
   std::optional<Error> failure;  ///< Why it could not be read. Nothing below is then known.
-  /// For a lost file: the command that restores an older version, if the store keeps one.
-  Result<std::optional<std::string>> old_version = std::nullopt;
 
   formats::FileFormat format = formats::FileFormat::kParquet;
   const formats::FileEvidence* contents = nullptr;  ///< Null where the file was not read.

@@ -84,7 +84,6 @@ Status Examiner::Examine(const ContentFile& file, const iceberg::BoundSpec* spec
                                                        : Sighting::kNoAnswer,
          .info = out.info,
          .failure = status.error()};
-  if (IsLoss(status)) out.old_version = storage_.RestoreCommand(file.path);
   return {};
 }
 

@@ -1,7 +1,10 @@
 #include "evidence/lost_list.h"
 
+#include <set>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "evidence/rebuilt_list.h"
 #include "iceberg/manifest_reader.h"
 #include "storage/path.h"
 
@@ -12,28 +15,14 @@ using iceberg::ManifestFile;
 using iceberg::ManifestList;
 using iceberg::Snapshot;
 
-/// The summary cannot prove a list, but it can refute one.
-bool AgreesWithSummary(const std::vector<ManifestFile>& manifests, const Snapshot& snapshot) {
-  int64_t files[2] = {};
-  for (const ManifestFile& manifest : manifests)
-    files[manifest.holds_deletes] =
-        WrappingAdd(files[manifest.holds_deletes], manifest.live_files());
-  const auto agrees = [&](std::string_view key, int64_t total) {
-    return ParseInt(snapshot.Summary(key)).value_or(total) == total;
-  };
-  return agrees("total-records", ListedRows(manifests)) && agrees("total-data-files", files[0]) &&
-         agrees("total-delete-files", files[1]);
-}
-
 /// Another attempt at the same commit, on the same parent, wrote the same list.
 Result<ListSearch> FindRetry(Storage& storage, Progress& progress, const Snapshot& snapshot) {
   const std::string_view folder = storage::Parent(snapshot.manifest_list);
-  const Result<std::vector<ListedFile>> files = storage.List(folder);
+  const Result<std::vector<ListedFile>> files =
+      storage.ListNamed(folder, fmt::format("snap-{}-", snapshot.id));
   if (!files.ok()) return ListSearch();  // Listing takes a permission that a check does not need.
   for (const ListedFile& file : *files) {
-    if (!file.name.starts_with(fmt::format("snap-{}-", snapshot.id)) ||
-        file.name == storage::BaseName(snapshot.manifest_list))
-      continue;
+    if (file.name == storage::BaseName(snapshot.manifest_list)) continue;
     const Snapshot retry{.manifest_list = storage::JoinPath(folder, file.name)};
     CAULK_ASSIGN(std::optional<ManifestList> list, ReadWhole(storage, progress, retry));
     if (!list) continue;
@@ -102,7 +91,39 @@ bool FallsShort(const ManifestList& list, const Snapshot& snapshot) {
                      ParseInt(snapshot.Summary("total-delete-files")).value_or(0)) > files;
 }
 
+bool Extends(const ManifestList& list, const ManifestList& remains) {
+  std::set<std::string_view> paths;
+  for (const ManifestFile& manifest : list.manifests) paths.insert(manifest.path);
+  return list.manifests.size() > remains.manifests.size() &&
+         std::ranges::all_of(remains.manifests,
+                             [&](const ManifestFile& left) { return paths.contains(left.path); });
+}
+
+Status ProveCopy(Storage& storage, const std::string& path, const Snapshot& snapshot,
+                 const ManifestList* remains) {
+  CAULK_ASSIGN(ManifestList copy, iceberg::ReadManifestList(storage, path));
+  const std::optional<int64_t> id = ParseInt(copy.header["snapshot-id"]);
+  const std::optional<int64_t> sequence_number = ParseInt(copy.header["sequence-number"]);
+  if (id.value_or(snapshot.id) != snapshot.id ||
+      sequence_number.value_or(snapshot.sequence_number) != snapshot.sequence_number)
+    return Corrupt("it is the list of another commit");
+  if (FallsShort(copy, snapshot) || (!id && !AgreesWithSummary(copy.manifests, snapshot)))
+    return Corrupt("it has other files than the snapshot's summary counts");
+  if (remains != nullptr && !Extends(copy, *remains))
+    return Corrupt("what is left of the list is no part of it");
+  return {};
+}
+
 }  // namespace
+
+Result<CopySearch> SearchListCopies(Storage& storage, std::span<const PrefixMapping> backups,
+                                    const Snapshot& snapshot, bool is_missing,
+                                    const ManifestList* remains) {
+  if (snapshot.manifest_list.empty()) return CopySearch();
+  return SearchCopies(
+      storage, backups, {snapshot.manifest_list, is_missing},
+      [&](const std::string& path) { return ProveCopy(storage, path, snapshot, remains); });
+}
 
 Result<ListSearch> SearchList(const TableAccess& access, Progress& progress,
                               const Snapshot& snapshot, const ManifestList* remains) {
@@ -121,9 +142,12 @@ Result<ListSearch> SearchList(const TableAccess& access, Progress& progress,
       return ListSearch{std::move(search.proven), line[1]->manifest_list, agrees};
     }
   }
-  if (remains == nullptr) {
-    const auto command = storage.RestoreCommand(snapshot.manifest_list);
-    if (command.ok() && *command) return ListSearch{.restore_command = *command};
+  CAULK_ASSIGN(std::optional<RebuiltList> rebuilt, RebuildList(access, progress, snapshot));
+  if (rebuilt &&
+      (remains == nullptr || (!rebuilt->loses_row_ids && Extends(rebuilt->list, *remains)))) {
+    return ListSearch{.proven = std::move(rebuilt->list),
+                      .source = rebuilt->source,
+                      .loses_row_ids = rebuilt->loses_row_ids};
   }
   for (size_t i = 1; i < line.size(); ++i) {
     if (line[i]->manifest_list.empty()) continue;
@@ -149,6 +173,18 @@ Result<std::optional<ManifestList>> ReadWhole(Storage& storage, Progress& progre
     if (!status.ok() || live < manifest.live_files()) return std::nullopt;
   }
   return std::optional(*std::move(list));
+}
+
+bool AgreesWithSummary(const std::vector<ManifestFile>& manifests, const Snapshot& snapshot) {
+  int64_t files[2] = {};
+  for (const ManifestFile& manifest : manifests)
+    files[manifest.holds_deletes] =
+        WrappingAdd(files[manifest.holds_deletes], manifest.live_files());
+  const auto agrees = [&](std::string_view key, int64_t total) {
+    return ParseInt(snapshot.Summary(key)).value_or(total) == total;
+  };
+  return agrees("total-records", ListedRows(manifests)) && agrees("total-data-files", files[0]) &&
+         agrees("total-delete-files", files[1]);
 }
 
 int64_t ListedRows(const std::vector<ManifestFile>& manifests) {

@@ -66,6 +66,26 @@ class Folder {
     return !uuid_->empty() && metadata.uuid == *uuid_;
   }
 
+  /// A name with a UUID in it is used once. Any table in the folder may have had a `v3`.
+  Status ProveCopy(const std::string& path) {
+    CAULK_ASSIGN(const Metadata copy, ReadIfWhole(storage_, path));
+    if (copy == nullptr) return Corrupt("it is damaged too");
+    CAULK_ASSIGN(const bool is_own, Owns(path, *copy));
+    const bool is_unique = !FindUuidIn(storage::BaseName(pointer_.metadata_location)).empty();
+    if (!is_own && !uuid_->empty()) return Corrupt("it is of the table with UUID {}", copy->uuid);
+    const bool is_alone = by_version_.empty() && pointer_.previous_location.empty();
+    if (!is_own && !is_unique && !is_alone)
+      return Corrupt("nothing proves that it is this table's");
+    if (!pointer_.previous_location.empty() && !copy->metadata_log.empty() && !is_unique &&
+        lost_version_ - 1 !=
+            catalog::ParseMetadataName(storage::BaseName(copy->metadata_log.back()))
+                .value_or(catalog::MetadataName())
+                .version) {
+      return Corrupt("it follows {}", storage::BaseName(copy->metadata_log.back()));
+    }
+    return {};
+  }
+
   bool HasCommitAfter(const TableMetadata& newest) const {
     std::set<std::string_view> known;
     for (const iceberg::Snapshot& snapshot : newest.snapshots)
@@ -123,13 +143,14 @@ class Folder {
 }  // namespace
 
 Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
-                                      const catalog::Pointer& pointer, bool is_missing) {
-  if (is_missing) {
-    const auto command = storage.RestoreCommand(pointer.metadata_location);
-    if (command.ok() && *command) return MetadataSearch{*command};
-  }
+                                      const catalog::Pointer& pointer, bool is_missing,
+                                      std::span<const PrefixMapping> backups) {
   MetadataSearch search;
   Folder folder(storage, pointer);
+  CAULK_ASSIGN(search.copies,
+               SearchCopies(storage, backups, {pointer.metadata_location, is_missing},
+                            [&](const std::string& path) { return folder.ProveCopy(path); }));
+  if (search.copies.restore) return search;
   bool had_rows = false;
   for (const std::string& path : folder.Candidates()) {
     CAULK_ASSIGN(const Metadata earlier, ReadIfWhole(storage, path));

@@ -7,6 +7,7 @@
 
 #include "base/progress.h"
 #include "catalog/catalog.h"
+#include "evidence/copies.h"
 
 namespace caulk::evidence {
 
@@ -18,13 +19,14 @@ struct EarlierMetadata {
 };
 
 struct MetadataSearch {
-  std::optional<std::string> restore_command;  ///< The store keeps an older version.
-  std::optional<EarlierMetadata> earlier;      ///< The newest whose main branch is whole.
+  CopySearch copies;
+  std::optional<EarlierMetadata> earlier;  ///< The newest whose main branch is whole.
   bool has_trace = false;  ///< A manifest list tells of a commit that came after it.
 };
 
 Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
-                                      const catalog::Pointer& pointer, bool is_missing);
+                                      const catalog::Pointer& pointer, bool is_missing,
+                                      std::span<const PrefixMapping> backups);
 
 /// Whether the metadata file at `path` is proven to be an earlier one of the table whose current
 /// one is lost.

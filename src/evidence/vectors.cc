@@ -59,6 +59,16 @@ Result<DeletionVector> VectorReader::Read(const iceberg::ContentFile& file) {
   return vector;
 }
 
+Result<bool> VectorReader::AllAreProven(std::string_view path, const FileTail& tail) {
+  CAULK_TRY(LoadFooter(path, tail));
+  for (const PuffinBlob& blob : blobs_) {
+    DeletionVector vector;
+    CAULK_ASSIGN(const VectorState state, Decode(path, &tail, blob.offset, blob.length, vector));
+    if (!DeletionVector::IsProven(state)) return false;
+  }
+  return !blobs_.empty();
+}
+
 Result<VectorEvidence> VectorReader::Examine(const iceberg::ContentFile& file,
                                              const FileTail& tail) {
   CAULK_TRY(LoadFooter(file.path, tail));

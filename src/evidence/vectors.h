@@ -18,6 +18,9 @@ class VectorReader {
   /// The positions at the place that an entry names; kCorrupt unless they are proven.
   Result<formats::DeletionVector> Read(const iceberg::ContentFile& file);
 
+  /// Whether a Puffin file has a footer, and every vector in it is proven.
+  Result<bool> AllAreProven(std::string_view path, const FileTail& tail);
+
  private:
   Status LoadFooter(std::string_view path, const FileTail& tail);
   const formats::PuffinBlob* FindBlob(const iceberg::ContentFile& file) const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "base/escape.h"
 #include "base/text.h"
 
 namespace caulk::findings {
@@ -66,6 +67,13 @@ Fix Fix::Drop(const iceberg::ContentFile& file, std::string_view remark) {
   return Unsafe({DropEntry(file)}, Effect::kDrop | deletes, rows, cost.append(remark));
 }
 
+Fix Fix::Restoring(Restore restore, std::string account) {
+  Fix fix(FixSafety::kSafe);
+  fix.restore_ = std::move(restore);
+  fix.advice_ = std::move(account);
+  return fix;
+}
+
 Fix Fix::Jointly(std::string_view group) && {
   joint_key_ = XXH3_64bits(group.data(), group.size()) | 1;
   return std::move(*this);
@@ -82,8 +90,10 @@ Fault Faults::Make(Finding finding, Fix fix) const {
   finding.fix = fix.safety_;
   finding.advice = std::move(fix.advice_);
   finding.rows_at_stake = fix.rows_;
-  return {std::move(finding), std::move(fix.edits_), fix.effect_,
-          sees_peers_ || Has(fix.effect_, Effect::kMove | Effect::kRescope), fix.joint_key_};
+  if (fix.restore_) finding.source = WithoutSecrets(fix.restore_->source);
+  return {std::move(finding), std::move(fix.edits_),
+          fix.effect_,        sees_peers_ || Has(fix.effect_, Effect::kMove | Effect::kRescope),
+          fix.joint_key_,     std::move(fix.restore_)};
 }
 
 void Faults::Add(Claim claim, Fix fix) {

@@ -8,6 +8,7 @@
 
 #include "caulk/finding.h"
 #include "findings/edit.h"
+#include "findings/restore.h"
 #include "iceberg/effect.h"
 #include "iceberg/schema.h"
 
@@ -45,6 +46,7 @@ struct Fault {
   std::optional<iceberg::Effect> effect;  ///< Absent in plans of format 1.
   bool rests_on_peers = false;  ///< Other entries bear on it, so a new head needs a new proof.
   uint64_t joint_key = 0;       ///< Fixes that share one other than 0 land together or not at all.
+  std::optional<Restore> restore;
 
   const Edit* Find(EntryField field) const;
 };
@@ -64,6 +66,9 @@ class Fix {
   /// Drops the entry, with the rows of a data file or the effect of a delete file.
   static Fix Drop(const iceberg::ContentFile& file, std::string_view remark = {});
 
+  /// Leaves the entry as it is, and puts its file back. `account` says from where.
+  static Fix Restoring(Restore restore, std::string account);
+
   /// The same fix, as one of those that name `group`.
   Fix Jointly(std::string_view group) &&;
 
@@ -77,6 +82,7 @@ class Fix {
   int64_t rows_ = 0;
   std::string advice_;
   uint64_t joint_key_ = 0;
+  std::optional<Restore> restore_;
 };
 
 /// The faults of one entry. Rules read and add; none can alter what another has added.

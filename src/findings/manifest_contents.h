@@ -39,6 +39,7 @@ struct ManifestContents {
   std::optional<uint32_t> retypable_field;
   int64_t unvouched = 0;  ///< These two are of rules::Remarks.
   bool has_blank_identity = false;
+  int64_t restorable = 0;  ///< Entries whose lost files have a copy.
 
   /// Appends the next slice.
   void Merge(const ManifestContents& next, const iceberg::BoundSpec* spec);

@@ -24,7 +24,8 @@ struct Scope {
   std::vector<int64_t> snapshots_since;  ///< Sorted.
   /// If present, no other file is opened than those whose paths have these hashes. Sorted.
   std::optional<std::vector<uint64_t>> only_paths;
-  bool opens_deletes = false;  ///< Delete files are opened whatever `only_paths` says.
+  bool opens_deletes = false;               ///< Delete files are opened whatever `only_paths` says.
+  std::vector<PrefixMapping> restore_from;  ///< Where there are copies of canonical prefixes.
 
   static uint64_t HashPath(std::string_view path);
 

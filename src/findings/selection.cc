@@ -6,7 +6,7 @@ bool Selection::Takes(const Finding& finding) const {
   const bool by_severity = finding.severity == Severity::kError     ? errors
                            : finding.severity == Severity::kWarning ? warnings
                                                                     : notes;
-  return by_severity &&
+  return by_severity && restores != finding.source.empty() &&
          (finding.fix == FixSafety::kSafe || (finding.fix == FixSafety::kUnsafe && unsafe &&
                                               std::ranges::count(refused, finding.kind) == 0)) &&
          (only.empty() || std::ranges::count(only, finding.kind) > 0);

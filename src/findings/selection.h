@@ -14,6 +14,7 @@ struct Selection {
   bool unsafe = false;
   std::vector<FindingKind> only;     ///< Empty for every kind.
   std::vector<FindingKind> refused;  ///< Their unsafe fixes are held back.
+  bool restores = false;             ///< It takes the fixes that restore files; or else the others.
 
   bool Takes(const Finding& finding) const;
 

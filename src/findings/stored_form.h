@@ -21,7 +21,7 @@ inline auto Members(PrefixMapping& v) { return std::tie(v.recorded, v.actual); }
 inline auto Members(Finding& v) {
   return std::tie(v.kind, v.severity, v.fix, v.file, v.manifest,             // 1 to 5
                   v.field_id, v.column, v.recorded, v.actual, v.message,     // 6 to 10
-                  v.advice, v.snapshot_id, v.rows_at_stake);                 // 11 to 13
+                  v.advice, v.snapshot_id, v.rows_at_stake, v.source);       // 11 to 14
 }
 
 namespace iceberg {
@@ -61,9 +61,11 @@ inline auto Members(Receipt& v) {
 namespace findings {
 
 inline auto Members(Edit& v) { return std::tie(v.field, v.field_id, v.before, v.after); }
+inline auto Members(Restore& v) { return std::tie(v.source, v.source_info, v.broken, v.is_proven); }
+
 inline auto Members(Fault& v) {
   return std::tie(v.finding, v.edits, v.rests_on_peers, archive::kRetired,   // 1 to 4
-                  v.effect, v.joint_key);                                    // 5 and 6
+                  v.effect, v.joint_key, v.restore);                         // 5 to 7
 }
 inline auto Members(EntryRef& v) { return std::tie(v.unit, v.manifest, v.position); }
 inline auto Members(EntryKey& v) {
@@ -78,10 +80,10 @@ inline auto Members(Scope& v) {
                   v.files, v.partition, v.sample_percent, v.sample_seed,     // 5 to 8
                   v.since, v.snapshots_since,                                // 9 and 10
                   archive::kRetired, archive::kRetired,                      // 11 and 12
-                  v.only_paths, v.opens_deletes);                            // 13 and 14
+                  v.only_paths, v.opens_deletes, v.restore_from);            // 13 to 15
 }
 inline auto Members(Selection& v) {
-  return std::tie(v.errors, v.warnings, v.notes, v.unsafe, v.only, v.refused);
+  return std::tie(v.errors, v.warnings, v.notes, v.unsafe, v.only, v.refused, v.restores);
 }
 inline auto Members(RowIdRange& v) { return std::tie(v.inherited, v.first, v.end, v.recorded_end); }
 inline auto Members(RowIdRanges& v) { return std::tie(v.ranges, v.inherited_rows); }
@@ -96,14 +98,18 @@ inline auto Members(ManifestContents& v) {
                   v.has_key_metadata, v.mixes_content, v.unsequenced,        // 9 to 11
                   v.selected, v.examined, v.missing, v.row_ids,              // 12 to 15
                   v.unreadable, v.header, v.mistyped_field,                  // 16 to 18
-                  v.retypable_field, v.unvouched, v.has_blank_identity);     // 19 to 21
+                  v.retypable_field, v.unvouched, v.has_blank_identity,      // 19 to 21
+                  v.restorable);                                             // 22
 }
-inline auto Members(Salvage& v) { return std::tie(v.manifest, v.positions, v.checked_as); }
+inline auto Members(Salvage& v) {
+  return std::tie(v.manifest, v.positions, v.checked_as, v.bytes, v.is_adopted);
+}
 inline auto Members(TableFault& v) {
   Remedy& r = v.remedy;
   return std::tie(v.finding, r.action, v.manifest, r.source, r.salvage,      // 1 to 5
                   r.first_row_id, r.end_row_id, v.blocks_commits,            // 6 to 8
-                  r.lost_data_files, r.lost_delete_files, r.lost_rows);      // 9 to 11
+                  r.lost_data_files, r.lost_delete_files, r.lost_rows,       // 9 to 11
+                  r.restore);                                                // 12
 }
 
 }  // namespace findings

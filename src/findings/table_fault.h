@@ -10,12 +10,14 @@
 
 namespace caulk::findings {
 
-/// Entries of a lost manifest that survive in another.
+/// Entries of a lost manifest, in another.
 struct Salvage {
   iceberg::ManifestFile manifest;
   std::vector<iceberg::EntryPosition> positions;  ///< Sorted.
   /// Its place among the manifests that were checked. Plans of format 1 checked none.
   std::optional<uint32_t> checked_as;
+  std::string bytes;        ///< If not empty, the manifest is in no store, and these are all of it.
+  bool is_adopted = false;  ///< Its entries were made from unreferenced files.
 };
 
 struct Remedy {
@@ -34,6 +36,7 @@ struct Remedy {
     kWriteOff = 10,   ///< What is left of a manifest or list is written as the whole.
     kEdit = 11,       ///< The next metadata file has `edits`.
     kWriteHint = 12,  ///< A folder's version hint gets the newest version.
+    kRestore = 13,    ///< The file is put back.
   };
 
   Action action = kNone;
@@ -41,14 +44,15 @@ struct Remedy {
   std::vector<Salvage> salvage;
   int64_t first_row_id = 0;
   int64_t end_row_id = 0;
-  int64_t lost_data_files = 0;  ///< These three are what kWriteOff gives up.
+  int64_t lost_data_files = 0;  ///< These three are what kWriteOff or kRebuild gives up.
   int64_t lost_delete_files = 0;
   int64_t lost_rows = 0;
   /// Plans do not hold these: each attempt at a commit derives them from the file that it finds.
   std::vector<iceberg::MetadataEdit> edits;
+  std::optional<Restore> restore;
 
   bool needs_snapshot() const {
-    return action != kEdit && action != kWriteHint && action != kRepoint;
+    return action != kEdit && action != kWriteHint && action != kRepoint && action != kRestore;
   }
 };
 
@@ -65,6 +69,12 @@ class TableFix {
   static TableFix Unsafe(Remedy remedy, int64_t rows, std::string cost) {
     return {FixSafety::kUnsafe, std::move(remedy), std::max<int64_t>(rows, 0), std::move(cost)};
   }
+  static TableFix Restoring(Restore restore, std::string account) {
+    return Safe({.action = Remedy::kRestore, .restore = std::move(restore)}, std::move(account));
+  }
+
+  /// The same fix. Unless it is safe, it goes on to tell of the better ones that were tried.
+  TableFix After(std::string_view tried) &&;
 
  private:
   friend struct TableFault;

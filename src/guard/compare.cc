@@ -54,6 +54,13 @@ struct Found {
   }
 };
 
+/// A manifest that is given up, but for some entries.
+struct Loss {
+  const ManifestFile* manifest;
+  int64_t files_kept;
+  int64_t rows_kept;
+};
+
 class Comparer {
  public:
   explicit Comparer(const Comparison& c) : c_(c), readers_(c.threads) {}
@@ -188,7 +195,7 @@ class Comparer {
   }
 
   Result<Found> Read(const ManifestFile& manifest, Side side, ManifestReader& reader, Sink* sink,
-                     const std::vector<iceberg::EntryPosition>* only = nullptr) {
+                     const StandIn* only = nullptr) {
     CAULK_TRY(reader.Open(c_.storage, manifest));
     for (Found found{.size_bytes = reader.size_bytes()};;) {
       CAULK_TRY(c_.progress.Advance(0));
@@ -197,13 +204,16 @@ class Comparer {
       for (const ManifestEntry& entry : batch) {
         // Snapshot expiry erases files on the word of ADDED and DELETED entries.
         found.is_fit_to_add &= entry.status == iceberg::EntryStatus::kExisting;
-        if (!entry.is_live() || (only && !std::ranges::binary_search(*only, entry.position)))
+        if (!entry.is_live() ||
+            (only && !std::ranges::binary_search(only->positions, entry.position)))
           continue;
         ++found.files;
         found.rows = WrappingAdd(found.rows, entry.file.record_count);
         found.min_sequence_number =
             std::min(found.min_sequence_number, entry.sequence_number.value_or(INT64_MAX));
         const bool is_fresh = side == Side::kAfter && !entry.file.first_row_id && IsFresh(manifest);
+        if (only != nullptr && only->is_adopted && c_.mode == Mode::kAllowPermitted)
+          sink->Permit(entry.file, iceberg::Effect::kAdopt, false);
         if (sink != nullptr)
           sink->Put(entry, is_fresh ? std::nullopt : iceberg::FirstRowId(manifest, entry), side);
       }
@@ -228,21 +238,24 @@ class Comparer {
     int64_t taken = 0;
     int64_t rows = 0;
     for (const StandIn& other : lost.stand_ins) {
-      CAULK_ASSIGN(const Found found,
-                   Read(other.manifest, Side::kBefore, reader, &sink, &other.positions));
+      CAULK_ASSIGN(const Found found, Read(other.manifest, Side::kBefore, reader, &sink, &other));
       taken += found.files;
       rows = WrappingAdd(rows, found.rows);
     }
     const Result<Found> left = Read(manifest, Side::kBefore, reader, nullptr);
     if (!IsLoss(left.status())) CAULK_TRY(left);
     // One that was cut where a block ends can be read, and its stand-ins then have more.
-    if (left.ok() &&
-        (lost.may_lose_files || left->size_bytes >= manifest.length_bytes || left->files > taken))
+    if (left.ok() && ((lost.may_lose_files && taken == 0) ||
+                      left->size_bytes >= manifest.length_bytes || left->files > taken))
       Object(manifest.path, "it would be given up as lost, but its entries can be read");
-    if (!lost.may_lose_files && (taken != manifest.live_files() || rows != manifest.live_rows()))
+    const bool has_others =
+        lost.may_lose_files
+            ? taken > 0 && (taken > manifest.live_files() || rows > manifest.live_rows())
+            : taken != manifest.live_files() || rows != manifest.live_rows();
+    if (has_others)
       Object(manifest.path, "it would be rebuilt with other files than the list counts for it");
     const std::scoped_lock lock(mutex_);
-    if (lost.may_lose_files && !left.ok()) lost_.push_back(&manifest);
+    if (lost.may_lose_files) lost_.push_back({&manifest, taken, rows});
     return {};
   }
 
@@ -293,11 +306,11 @@ class Comparer {
 
   int64_t LostDataFiles() const {
     int64_t files = c_.premises.written_off_data_files;
-    for (const ManifestFile* manifest : lost_) {
+    for (const auto& [manifest, files_kept, rows_kept] : lost_) {
       if (manifest->holds_deletes) continue;
       // A manifest is not empty if the list has no counts for it, or counts rows but no files.
       const int64_t least = !manifest->added.files || manifest->live_rows() > 0 ? 1 : 0;
-      files += std::clamp<int64_t>(manifest->live_files(), least, INT32_MAX);
+      files += std::clamp<int64_t>(manifest->live_files(), least, INT32_MAX) - files_kept;
     }
     return files;
   }
@@ -305,10 +318,10 @@ class Comparer {
   void AddLosses(Difference& d) {
     int64_t rows = c_.premises.written_off_rows;
     d.rows_come_or_change |= c_.premises.written_off_delete_files > 0;
-    for (const ManifestFile* manifest : lost_) {
+    for (const auto& [manifest, files_kept, rows_kept] : lost_) {
       (manifest->holds_deletes ? d.rows_come_or_change : d.rows_leave) = true;
       if (!manifest->holds_deletes)
-        rows = WrappingAdd(rows, std::max<int64_t>(manifest->live_rows(), 0));
+        rows = WrappingAdd(rows, std::max<int64_t>(manifest->live_rows(), 0) - rows_kept);
     }
     d.row_change = static_cast<int64_t>(Int128{d.row_change} - rows);
     d.rows_at_stake = WrappingAdd(d.rows_at_stake, rows);
@@ -351,7 +364,7 @@ class Comparer {
   Spill deletes_;
   int64_t tuples_ = 0;
   int64_t data_files_ = 0;
-  Manifests lost_;
+  std::vector<Loss> lost_;
   std::vector<Objection> objections_;
   std::string name_;
 };

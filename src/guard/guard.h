@@ -40,6 +40,7 @@ using EditedEntries = std::function<Status(iceberg::ManifestReader& reader, Entr
 struct StandIn {
   iceberg::ManifestFile manifest;
   std::vector<iceberg::EntryPosition> positions;  ///< Sorted.
+  bool is_adopted = false;  ///< Its files must be live nowhere else, and marked DELETED nowhere.
 };
 
 /// What a plan says of the things that the guard cannot read.

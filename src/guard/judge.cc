@@ -43,6 +43,11 @@ void PathJudge::Judge(std::span<const Tuple> path) {
     causes_.push_back(key);
   }
 
+  if (Has(permits_.any, Effect::kAdopt)) {
+    touched.keys.insert(key);
+    difference.files_added.push_back(copies_[0].stored_file());
+    Require(copies_.size() == 1, "it would be adopted, but it has another entry");
+  }
   if (Has(permits_.any, Effect::kOverwrite)) difference.rows_come_or_change = true;
   if (Has(permits_.any, Effect::kPrune)) {
     prunes_data_ |= is_data;

@@ -21,6 +21,7 @@ enum class Effect : uint16_t {
   kPrune = 1 << 10,      ///< Statistics change by which readers pass deletes over.
   kOverwrite = 1 << 11,  ///< Other content than it described is accepted.
   kRefile = 1 << 12,     ///< It goes from a manifest of data to one of deletes, or back.
+  kAdopt = 1 << 13,      ///< Nothing named its file, which is taken for that of a lost entry.
 };
 
 constexpr Effect operator|(Effect a, Effect b) {

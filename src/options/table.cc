@@ -90,6 +90,15 @@ const Option kOptions[] = {
      .heading = &kWhatToCheck,
      .echo = &EchoedOptions::selection,
      .help = "Open only files added after this snapshot"},
+    {.name = "--restore-from",
+     .form = "[OLD=]FOLDER",
+     .type = Locations(&CheckOptions::restore_from),
+     .commands = {kCheck, kRepair},
+     .heading = &kWhatToCheck,
+     .echo = &EchoedOptions::selection,
+     .help = "Look for lost files in this backup",
+     .docs = "Look for lost files in this copy of the table's location, or of the prefix OLD. See "
+             "[recovery.md](recovery.md)."},
     {.name = "--all-snapshots",
      .type = TurnsOn(&CheckOptions::all_snapshots),
      .commands = {kCheck},
@@ -125,6 +134,15 @@ const Option kOptions[] = {
      .echo = &EchoedOptions::fixes,
      .help = "Only findings with these names or codes"},
 
+    {.name = "--adopt",
+     .form = "LIST_FILE",
+     .type = Location(&RepairOptions::adopt),
+     .commands = {kRepair},
+     .heading = &kWhatToFix,
+     .echo = &EchoedOptions::fixes,
+     .help = "The data files of lost manifests, one on each line",
+     .docs = "The data files of lost manifests, one on each line, where caulk cannot tell them "
+             "from others. It needs `--unsafe-fixes`."},
     {.name = "--from",
      .form = "FOLDER|FILE",
      .type = Location(&RecoverOptions::from),
@@ -327,12 +345,10 @@ const Option kOptions[] = {
              "a sample; the charts still count all."},
 };
 
-const CommandInfo kCommands[] = {{kCheck, "check", CheckOptions()},
-                                 {kRepair, "repair", RepairOptions()},
-                                 {kApply, "apply", ApplyOptions()},
-                                 {kUndo, "undo", UndoOptions()},
-                                 {kCompare, "compare", CompareOptions()},
-                                 {kRecover, "recover", RecoverOptions()}};
+const CommandInfo kCommands[] = {
+    {kCheck, "check", CheckOptions()},       {kRepair, "repair", RepairOptions()},
+    {kApply, "apply", ApplyOptions()},       {kUndo, "undo", UndoOptions()},
+    {kCompare, "compare", CompareOptions()}, {kRecover, "recover", RecoverOptions()}};
 
 }  // namespace
 

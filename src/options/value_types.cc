@@ -80,6 +80,12 @@ ValueType Location(const Member<std::string>& member) {
   return type;
 }
 
+ValueType Locations(const Member<std::vector<std::string>>& member) {
+  ValueType type = Paths(member);
+  type.redact = [](const Value& value) { return WithoutSecrets(value.text); };
+  return type;
+}
+
 ValueType Count(const Member<int>& member, int most) {
   return {Shape::kInteger, fmt::format("1 to {}", most),
           [=](const Value& value, const Vocabulary&, Request& request) {

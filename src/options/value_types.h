@@ -89,6 +89,7 @@ ValueType Choice(const Member<std::string>& member, const std::vector<std::strin
 
 /// A URL or a path, whose password and query are secret.
 ValueType Location(const Member<std::string>& member);
+ValueType Locations(const Member<std::vector<std::string>>& member);
 
 ValueType Count(const Member<int>& member, int most);
 ValueType PositiveNumber(const Member<double>& member);

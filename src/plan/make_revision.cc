@@ -96,10 +96,11 @@ class RevisionMaker {
     guard::Premises& premises = revision_.premises;
     if (remedy.action == Remedy::kDrop || remedy.action == Remedy::kRebuild) {
       guard::Premises::LostManifest& lost = premises.lost[check_.manifests[fault.manifest].path];
-      lost = {.may_lose_files =
-                  remedy.action == Remedy::kDrop && fault.finding.fix == FixSafety::kUnsafe};
+      const bool is_partial = remedy.action == Remedy::kDrop || remedy.lost_rows > 0 ||
+                              remedy.lost_data_files > 0 || remedy.lost_delete_files > 0;
+      lost = {.may_lose_files = is_partial && fault.finding.fix == FixSafety::kUnsafe};
       for (const findings::Salvage& salvage : remedy.salvage)
-        lost.stand_ins.push_back({salvage.manifest, salvage.positions});
+        lost.stand_ins.push_back({salvage.manifest, salvage.positions, salvage.is_adopted});
       // Nothing tells how the entries that stand in differ from the lost ones.
       revision_.unlisted.come_or_change |=
           remedy.action == Remedy::kRebuild && fault.finding.fix == FixSafety::kUnsafe;

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include <unordered_set>
+
 #include "base/text.h"
 
 namespace caulk::plan {
@@ -72,6 +74,48 @@ void AddTableFaults(SnapshotCheck& check, Plan& plan) {
   }
 }
 
+Result<Plan> PlanRestores(const std::shared_ptr<SnapshotCheck>& check, Selection wanted) {
+  wanted.restores = false;
+  Plan plan{check, wanted};
+  plan.selection.restores = true;
+  MarkTableFaults(*check, plan.selection);
+  int64_t others = 0;
+  for (const TableFault& fault : check->faults) {
+    if (fault.finding.planned) ++plan.tally.fixes[fault.finding.kind];
+    others += IsInScope(*check, fault.finding) && wanted.Takes(fault.finding) ? 1 : 0;
+  }
+  CAULK_TRY(check->ForEachRecord([&](const EntryRecord& record) {
+    for (const findings::Fault& fault : record.faults) {
+      if (plan.selection.Takes(fault.finding)) ++plan.tally.fixes[fault.finding.kind];
+      others += wanted.Takes(fault.finding) ? 1 : 0;
+    }
+    return Status::Ok();
+  }));
+  // The table's own rules are run only on a metadata file that is in its place.
+  plan.leaves_work = others > 0 || plan.tally.fixes.contains(FindingKind::kMetadataMissing);
+  CAULK_TRY(ForEachRestore(plan, [&](const std::string&, const findings::Restore& restore) {
+    ++plan.files_to_restore;
+    plan.leaves_work |= !restore.is_proven;
+    return Status::Ok();
+  }));
+  if (others > 0) {
+    plan.warnings.push_back(
+        fmt::format("restores come first. A repair then checks again and plans the {}; a saved "
+                    "plan leaves that to the next",
+                    Plural(others, "other fix", "other fixes")));
+  }
+  return plan;
+}
+
+/// Spares the tables that have lost nothing a pass over their records.
+bool MayRestore(const SnapshotCheck& check) {
+  return std::ranges::any_of(check.contents,
+                             [](const ManifestContents& c) { return c.restorable > 0; }) ||
+         std::ranges::any_of(check.faults, [](const TableFault& fault) {
+           return fault.remedy.restore.has_value();
+         });
+}
+
 Status CheckRewritable(const SnapshotCheck& check, const Plan& plan) {
   const std::vector<bool>& replaced = plan.replaced;
   const auto refuse = [](std::string_view what, std::string_view why) {
@@ -116,7 +160,7 @@ void HoldBackIfMostAreLost(const SnapshotCheck& check, Selection& selection,
   int64_t examined = 0;
   for (const ManifestContents& contents : check.contents) {
     if (contents.failure) continue;
-    lost += contents.missing + contents.unreadable;
+    lost += std::max<int64_t>(contents.missing + contents.unreadable - contents.restorable, 0);
     examined += contents.examined;
   }
   if (selection.unsafe && check.scope.files.empty() && guard::IsMassLoss(lost, examined))
@@ -139,6 +183,10 @@ const TableFault* Plan::Find(Remedy::Action action) const {
 }
 
 Result<Plan> MakePlan(const std::shared_ptr<SnapshotCheck>& check, const Selection& wanted) {
+  if (MayRestore(*check)) {
+    Result<Plan> restores = PlanRestores(check, wanted);
+    if (!restores.ok() || restores->files_to_restore > 0) return restores;
+  }
   Plan plan{check, wanted};
   const TableFault* obstacle = MarkTableFaults(*check, wanted);
   CAULK_ASSIGN(plan.tally, TallyEntries(*check, wanted));
@@ -158,6 +206,32 @@ Result<Plan> MakePlan(const std::shared_ptr<SnapshotCheck>& check, const Selecti
   AddTableFaults(*check, plan);
   if (plan.fixes() > 0 && check->access.table != nullptr) CAULK_TRY(CheckRewritable(*check, plan));
   return plan;
+}
+
+Status ForEachRestore(
+    const Plan& plan,
+    const std::function<Status(const std::string& path, const findings::Restore& restore)>& visit) {
+  std::unordered_set<uint64_t> seen;
+  const auto once = [&](const std::string& path, const findings::Restore& restore) {
+    return seen.insert(findings::Scope::HashPath(path)).second ? visit(path, restore) : Status();
+  };
+  CAULK_TRY(plan.check->ForEachRecord([&](const EntryRecord& record) -> Status {
+    for (const findings::Fault& fault : record.faults) {
+      if (fault.restore && plan.selection.Takes(fault.finding))
+        CAULK_TRY(once(record.key.path, *fault.restore));
+    }
+    return {};
+  }));
+  for (const bool is_metadata : {false, true}) {
+    for (const TableFault& fault : plan.check->faults) {
+      const Finding& finding = fault.finding;
+      if (finding.planned && fault.remedy.restore &&
+          is_metadata == (finding.kind == FindingKind::kMetadataMissing))
+        CAULK_TRY(
+            once(finding.file.empty() ? finding.manifest : finding.file, *fault.remedy.restore));
+    }
+  }
+  return {};
 }
 
 Result<Proposed> Propose(const std::shared_ptr<SnapshotCheck>& check, Selection wanted,

@@ -26,6 +26,10 @@ struct Plan {
   std::vector<bool> replaced;  ///< For each manifest, whether it leaves the list.
   std::vector<std::string> warnings;
   bool needs_snapshot = false;
+  /// A plan that restores files does nothing else, so that every commit is planned on the table as
+  /// it is.
+  int64_t files_to_restore = 0;
+  bool leaves_work = false;  ///< After its restores there is more to fix, or to check.
 
   int64_t fixes() const;
 
@@ -33,10 +37,15 @@ struct Plan {
   const findings::TableFault* Find(findings::Remedy::Action action) const;
 };
 
-/// Takes what `wanted` selects, unless a fault that stays forbids any commit. Fails if the table
-/// cannot take the plan.
+/// Takes the restores that `wanted` selects. If there are none, it takes the other fixes, unless a
+/// fault that stays forbids any commit. Fails if the table cannot take the plan.
 Result<Plan> MakePlan(const std::shared_ptr<scan::SnapshotCheck>& check,
                       const findings::Selection& wanted);
+
+/// Visits each file that a plan restores once: first those of entries, and last the metadata file.
+Status ForEachRestore(
+    const Plan& plan,
+    const std::function<Status(const std::string& path, const findings::Restore& restore)>& visit);
 
 /// For a plan that needs a snapshot.
 Result<Revision> MakeRevision(const Plan& plan);

@@ -70,7 +70,8 @@ PlanHeader MakeHeader(const scan::SnapshotCheck& check, const catalog::TableHand
           .map_prefix =
               options.map_prefix.empty() ? options.map_prefix : access.storage_options.map_prefix,
           .table_uuid = access.table ? access.metadata().uuid : "",
-          .table_format_version = access.table ? access.metadata().format_version : 0,
+          .table_format_version =
+              access.table && !check.HasLostMetadata() ? access.metadata().format_version : 0,
           .branch = options.branch,
           .detached = options.detached,
           .message = options.message,
@@ -111,7 +112,7 @@ bool IsCoherent(const PlanHeader& header, size_t partitions) {
   const auto fault_fits = [&](const findings::TableFault& fault) {
     const Remedy::Action action = fault.remedy.action;
     const bool needs_manifest = action >= Remedy::kRelist && action <= Remedy::kRebuild;
-    return IsKnown(fault.finding) && action >= Remedy::kNone && action <= Remedy::kWriteHint &&
+    return IsKnown(fault.finding) && action >= Remedy::kNone && action <= Remedy::kRestore &&
            fault.manifest < std::ssize(header.manifests) &&
            fault.manifest >= (needs_manifest ? 0 : -1) &&
            std::ranges::all_of(

@@ -44,6 +44,7 @@ void WriteFinding(const Finding& finding, JsonWriter& json) {
   json.Field("snapshot_id", Id(finding.snapshot_id));
   json.Field("rows_at_stake", finding.rows_at_stake);
   json.Field("planned", finding.planned);
+  json.Field("source", OrNull(finding.source));
   json.Close('}');
 }
 
@@ -69,6 +70,7 @@ void WriteCounts(const Counts& counts, JsonWriter& json) {
   json.Field("entries_incorrect", counts.entries_incorrect);
   json.Field("entries_repaired", counts.entries_repaired);
   json.Field("entries_dropped", counts.entries_dropped);
+  json.Field("files_restored", counts.files_restored);
   json.Field("manifests_checked", counts.manifests_checked);
   json.Field("manifests_rewritten", counts.manifests_rewritten);
   json.Field("total_rows", counts.total_rows);

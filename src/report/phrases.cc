@@ -134,6 +134,11 @@ std::vector<std::string> PlanSentences(const Report& report) {
     return {"point the table at older metadata that is whole. Commits since then are left behind.",
             "Pause writers until it is done, then reload consumers that keep a copy of the table."};
   }
+  if (plan.operation == "restore") {
+    return {fmt::format("restore {}, with no new snapshot.",
+                        Plural(report.counts.files_restored, "file")),
+            "Readers get the rows that were committed. A broken file is kept beside its copy."};
+  }
   if (plan.operation == "metadata") {
     return {fmt::format("{} {} in the table's metadata, with no new snapshot.",
                         report.command == Command::kUndo ? "undo" : "make",

@@ -119,10 +119,17 @@ std::string Committed(const Report& report, bool color) {
   const bool whole = report.errors_remaining == 0;
   const std::string_view word = undone ? "UNDONE" : whole ? "REPAIRED" : "PARTLY REPAIRED";
   std::string out = Paint(word, whole ? Ink::kGreen : Ink::kYellow, color) + ": ";
-  out += report.new_snapshot_id ? fmt::format("committed snapshot {}.", *report.new_snapshot_id)
-                                : "the table is now at " + ForTerminal(report.metadata_location);
+  const std::string restored = Plural(report.counts.files_restored, "file");
+  if (report.plan.operation == "restore") {
+    out += fmt::format("restored {}.", restored);
+  } else {
+    out += report.new_snapshot_id ? fmt::format("committed snapshot {}.", *report.new_snapshot_id)
+                                  : "the table is now at " + ForTerminal(report.metadata_location);
+    if (report.counts.files_restored > 0) out += fmt::format(" Restored {}.", restored);
+  }
   const int64_t dropped = report.counts.entries_dropped;
-  if (const int64_t mended = report.counts.entries_repaired - dropped; mended > 0)
+  if (const int64_t mended = report.counts.entries_repaired - dropped;
+      mended > 0 && report.new_snapshot_id)
     out += fmt::format(" Mended {}.", Plural(mended, "entry", "entries"));
   if (dropped > 0) out += fmt::format(" Dropped {}.", Plural(dropped, "entry", "entries"));
   if (!whole) out += " " + Plural(report.errors_remaining, "error remains.", "errors remain.");
@@ -160,7 +167,10 @@ std::string Ending(const Report& report, bool color) {
   std::string out;
   if (report.verdict) out = Shout(*report.verdict, color) + ": " + TallySentence(report) + ". ";
   if (report.dry_run) out += "This was a dry run. ";
-  if (report.command != Command::kCheck || report.verdict == Verdict::kDamaged) {
+  if (!report.dry_run && report.counts.files_restored > 0) {
+    out += fmt::format("Restored {}, and changed nothing else. ",
+                       Plural(report.counts.files_restored, "file"));
+  } else if (report.command != Command::kCheck || report.verdict == Verdict::kDamaged) {
     out += "Nothing was changed. ";
   }
   if (!out.empty()) out.back() = '\n';

@@ -76,6 +76,7 @@ std::span<const FindingInfo> AllFindingKinds() {
       kCatalogBehind,
       kHistoryForked,
       kLocationShared,
+      kFileUnreferenced,
   };
   return kKinds;
 }

@@ -72,10 +72,6 @@ extern const FindingInfo kRemovedOnWrongStatistic;
 extern const FindingInfo kCatalogBehind;
 extern const FindingInfo kHistoryForked;
 extern const FindingInfo kLocationShared;
-
-/// The advice for a lost file of which the store keeps an older version.
-inline std::string RestoreAdvice(const std::string& command) {
-  return "the store keeps an older version. Restore it with: " + command;
-}
+extern const FindingInfo kFileUnreferenced;
 
 }  // namespace caulk::rules

@@ -104,6 +104,12 @@ std::span<const Fact> TakeRun(std::span<const Fact>& facts, T Fact::* member) {
 
 }  // namespace
 
+uint32_t Fact::KeyOf(std::string_view path) {
+  return static_cast<uint32_t>(Hash(storage::BaseName(path)));
+}
+
+uint64_t Fact::HashOf(std::string_view path) { return Hash(storage::CanonicalPath(path)); }
+
 Fact Fact::About(std::string_view path, Role role, const iceberg::ManifestEntry& entry,
                  EntryRef ref, uint64_t partition) {
   const uint64_t seed = role == Role::kDeleteFile ? entry.file.content_offset.value_or(0) : 0;

@@ -36,6 +36,10 @@ struct Fact {
   int64_t sequence_number = 0;
   EntryRef ref;
 
+  /// The `key` and the `path` of a data file.
+  static uint32_t KeyOf(std::string_view path);
+  static uint64_t HashOf(std::string_view path);
+
   static Fact About(std::string_view path, Role role, const iceberg::ManifestEntry& entry,
                     EntryRef ref, uint64_t partition);
 };

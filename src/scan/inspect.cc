@@ -11,6 +11,7 @@
 #include "rules/entry/entry.h"
 #include "scan/facts.h"
 #include "scan/memo.h"
+#include "scan/rescue.h"
 
 namespace caulk::scan {
 namespace {
@@ -26,42 +27,7 @@ using iceberg::ManifestEntry;
 constexpr size_t kLocalBatch = 64;  // Stays in the processor's cache.
 constexpr size_t kRemoteBatch = 1024;
 constexpr size_t kFirstBatch = 16;  // Teaches the examiner how long this table's footers are.
-
-/// Has entries examined and judged. For one thread.
-class Lane {
- public:
-  Lane(const evidence::TableAccess& access, const findings::Scope& scope, Progress& progress)
-      : table_(*access.table),
-        scope_(scope),
-        examiner_(table_, scope, *access.storage, [&progress] { return progress.Cancelled(); }) {}
-
-  int64_t TailBytes(const ContentFile& file) const { return examiner_.TailBytes(file); }
-
-  Status Examine(const ContentFile& file, const iceberg::BoundSpec* spec, bool is_comparable,
-                 const Result<FileTail>* tail, Examination& out) {
-    evidence::EntryEvidence seen;
-    const bool has_partition = is_comparable && file.content == Content::kData;
-    CAULK_TRY(examiner_.Examine(file, has_partition ? spec : nullptr, tail, seen));
-    const bool has_columns = scope_.column_metrics && !seen.vector && !seen.failure;
-    out.remarks = rules::JudgeEntry({table_, file, seen,
-                                     has_columns ? columns_.Gather(table_, file, seen)
-                                                 : std::span<const evidence::ColumnFacts>(),
-                                     spec, is_comparable, scope_.backfill},
-                                    out.faults);
-    out.sighting = seen.sighting;
-    out.info = std::move(seen.info);
-    out.true_rows = seen.TrueRows();
-    out.row_paths = std::move(seen.row_paths);
-    out.all_row_paths = seen.all_row_paths;
-    return {};
-  }
-
- private:
-  const iceberg::TableModel& table_;
-  const findings::Scope& scope_;
-  evidence::Examiner examiner_;
-  evidence::ColumnTable columns_;
-};
+constexpr int kRemoteRescuers = 4;
 
 }  // namespace
 
@@ -84,8 +50,8 @@ class Inspector::Impl {
   }
 
   Result<Output> Run(const Unit& unit) {
-    BlockSink records(runtime_.blocks, PartitionOf(input_, Block::kRecords, unit.index));
-    BlockSink facts(runtime_.blocks, PartitionOf(input_, Block::kFacts, unit.index));
+    BlockSink records(runtime_.blocks, PartitionOf(input_, Block::kRecords, unit.slot));
+    BlockSink facts(runtime_.blocks, PartitionOf(input_, Block::kFacts, unit.slot));
     records_ = &records;
     facts_ = &facts;
     output_ = {};
@@ -181,23 +147,47 @@ class Inspector::Impl {
           {file.path, lanes_[0]->TailBytes(file), scope_.for_repair ? 0 : file.size_bytes});
       requested_.push_back(i);
     }
-    if (lanes_.size() == 1) return ExamineFiles(batch, 0, requests_.size(), *lanes_[0]);
-    return ParallelFor(
-        requests_.size(), static_cast<int>(lanes_.size()),
-        [&](size_t request, int lane) { return ExamineFiles(batch, request, 1, *lanes_[lane]); });
+    if (lanes_.size() == 1) {
+      CAULK_TRY(ExamineFiles(batch, 0, requests_.size(), *lanes_[0]));
+    } else {
+      CAULK_TRY(ParallelFor(requests_.size(), static_cast<int>(lanes_.size()),
+                            [&](size_t request, int lane) {
+                              return ExamineFiles(batch, request, 1, *lanes_[lane]);
+                            }));
+    }
+    CAULK_TRY(RescueLost(batch));
+    if (runtime_.memo == nullptr) return {};
+    for (const size_t i : requested_)
+      runtime_.memo->Remember(items_[i].memo_key, items_[i].examination);
+    return {};
+  }
+
+  Status RescueLost(std::span<ManifestEntry> batch) {
+    std::vector<size_t> lost;
+    for (const size_t i : requested_) {
+      const findings::Faults& faults = items_[i].examination.faults;
+      if (!faults.empty() && rules::FindLoss(faults) != nullptr) lost.push_back(i);
+    }
+    if (lost.empty()) return {};
+    const int threads = batch_size_ == kRemoteBatch ? kRemoteRescuers : 1;
+    rescuers_.resize(threads);
+    return ParallelFor(lost.size(), threads, [&](size_t n, int thread) {
+      if (!rescuers_[thread])
+        rescuers_[thread] = std::make_unique<Rescuer>(access_, scope_, *runtime_.progress);
+      return rescuers_[thread]->Rescue(batch[lost[n]].file, spec_, is_comparable_,
+                                       items_[lost[n]].examination);
+    });
   }
 
   Status ExamineFiles(std::span<ManifestEntry> batch, size_t first, size_t count, Lane& lane) {
     Status status;
-    access_.storage->ReadTails(
-        std::span(requests_).subspan(first, count),
-        [&](size_t index, const Result<FileTail>& tail) {
-          if (!status.ok()) return;
-          const size_t i = requested_[first + index];
-          status = lane.Examine(batch[i].file, spec_, is_comparable_, &tail, items_[i].examination);
-          if (status.ok() && runtime_.memo != nullptr)
-            runtime_.memo->Remember(items_[i].memo_key, items_[i].examination);
-        });
+    access_.storage->ReadTails(std::span(requests_).subspan(first, count),
+                               [&](size_t index, const Result<FileTail>& tail) {
+                                 if (!status.ok()) return;
+                                 const size_t i = requested_[first + index];
+                                 status = lane.Examine(batch[i].file, spec_, is_comparable_, &tail,
+                                                       items_[i].examination);
+                               });
     return status;
   }
 
@@ -214,6 +204,8 @@ class Inspector::Impl {
     if (record.sighting == Sighting::kSeen) record.info = examination.info;
     record.true_rows = true_rows;
     record.faults = examination.faults.Take();
+    contents.restorable += std::ranges::count_if(
+        record.faults, [](const findings::Fault& fault) { return fault.restore.has_value(); });
     records_->Add(record);
   }
 
@@ -306,6 +298,7 @@ class Inspector::Impl {
   const size_t batch_size_;
   iceberg::ManifestReader reader_;
   std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<std::unique_ptr<Rescuer>> rescuers_;
   std::vector<Item> items_;
   std::vector<FileRequest> requests_;
   std::vector<size_t> requested_;  // The batch index of each request.

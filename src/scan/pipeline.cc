@@ -50,6 +50,22 @@ std::vector<ManifestContents> MergeSlices(const TableAccess& access, const ScanI
   return contents;
 }
 
+/// Seals the outputs of units that were inspected together, and takes them in.
+Status Accept(const std::vector<Unit>& units, Outputs& outputs, Inspection& inspection) {
+  std::vector<Receipt> accepted;
+  for (const auto block : {&Inspector::Output::records, &Inspector::Output::facts}) {
+    for (const auto& output : outputs) accepted.push_back((*output).*block);
+  }
+  CAULK_ASSIGN(const checkpoint::Seal seal, findings::SealBlocks(accepted));
+  inspection.outputs.resize(inspection.units.size());
+  for (const Unit& unit : units) {
+    Inspector::Output& output = inspection.outputs[unit.index] = *std::move(outputs[unit.slot]);
+    output.records = seal.partitions[unit.slot];
+    output.facts = seal.partitions[units.size() + unit.slot];
+  }
+  return {};
+}
+
 Result<std::vector<Link>> JoinFacts(const TableAccess& access, const Runtime& runtime,
                                     const Joiner::Input& input) {
   int64_t facts = 0;
@@ -108,18 +124,35 @@ Result<Inspection> Inspect(const TableAccess& access, Runtime runtime, ScanInput
         return {};
       }));
 
-  std::vector<Receipt> accepted;
-  for (const auto block : {&Inspector::Output::records, &Inspector::Output::facts}) {
-    for (const auto& output : outputs) accepted.push_back((*output).*block);
-  }
-  CAULK_ASSIGN(const checkpoint::Seal seal, findings::SealBlocks(accepted));
-  for (uint32_t unit = 0; unit < input.units; ++unit) {
-    Inspector::Output& output = inspection.outputs.emplace_back(*std::move(outputs[unit]));
-    output.records = seal.partitions[unit];
-    output.facts = seal.partitions[input.units + unit];
-  }
+  CAULK_TRY(Accept(inspection.units, outputs, inspection));
   inspection.contents = MergeSlices(access, input, inspection);
   return inspection;
+}
+
+Status InspectMore(const TableAccess& access, const Runtime& runtime, ScanInput& input,
+                   const std::set<uint32_t>& changed, Inspection& inspection) {
+  std::vector<Unit> tasks;
+  std::ranges::copy_if(inspection.units, std::back_inserter(tasks), [&](const Unit& unit) {
+    return std::ranges::any_of(
+        unit.slices, [&](const Slice& slice) { return changed.contains(slice.manifest); });
+  });
+  for (Unit& unit : CutUnits(input.manifests, static_cast<uint32_t>(inspection.contents.size()))) {
+    unit.index = static_cast<uint32_t>(inspection.units.size());
+    tasks.push_back(inspection.units.emplace_back(std::move(unit)));
+  }
+  if (tasks.empty()) return {};
+  input.units = 0;
+  for (Unit& task : tasks) task.slot = input.units++;
+  runtime.progress->Begin("checking what was found", 0);
+  Outputs outputs(tasks.size());
+  CAULK_TRY(RunStage<Inspector>(access, runtime, input, tasks,
+                                [&](size_t task, Inspector::Output& output) {
+                                  outputs[task] = std::move(output);
+                                  return Status::Ok();
+                                }));
+  CAULK_TRY(Accept(tasks, outputs, inspection));
+  inspection.contents = MergeSlices(access, input, inspection);
+  return {};
 }
 
 Result<std::vector<Receipt>> Settle(const TableAccess& access, const Runtime& runtime,

@@ -21,6 +21,11 @@ struct Inspection {
 Result<Inspection> Inspect(const evidence::TableAccess& access, Runtime runtime, ScanInput& input,
                            const std::shared_ptr<checkpoint::BlockStore>& journal);
 
+/// Inspects again the units that hold the `changed` manifests, and then the manifests that `input`
+/// has gained.
+Status InspectMore(const evidence::TableAccess& access, const Runtime& runtime, ScanInput& input,
+                   const std::set<uint32_t>& changed, Inspection& inspection);
+
 /// Joins and settles, and gives the final records of each unit. Entries of manifests whose contents
 /// have a failure count for nothing.
 Result<std::vector<checkpoint::Receipt>> Settle(const evidence::TableAccess& access,

@@ -15,11 +15,12 @@ struct Shipment {
   double max_rate = 0;
   std::string witness;
   std::string input;
+  storage::Overlay::Layers layers;
 };
 
 auto Members(Shipment& s) {
   return std::tie(s.version, s.stage, s.metadata_json, s.storage_properties, s.map_prefix,
-                  s.max_rate, s.witness, s.input);
+                  s.max_rate, s.witness, s.input, s.layers.sources, s.layers.held);
 }
 
 }  // namespace
@@ -34,7 +35,7 @@ std::string Ship(const evidence::TableAccess& access, const Runtime& runtime, St
   const StorageOptions& storage = access.storage_options;
   return archive::Encode(Shipment{std::string(Version()), stage, metadata.dump(),
                                   storage.properties, storage.map_prefix, storage.max_rate,
-                                  runtime.witness, std::move(input)});
+                                  runtime.witness, std::move(input), access.storage->layers()});
 }
 
 Result<Delivery> Unship(std::string_view bytes, const TaskBlocks& blocks) {
@@ -52,7 +53,8 @@ Result<Delivery> Unship(std::string_view bytes, const TaskBlocks& blocks) {
       .table = std::make_shared<iceberg::TableModel>(std::move(metadata)),
       .storage_options = {std::move(shipment.storage_properties), std::move(shipment.map_prefix),
                           shipment.max_rate}};
-  CAULK_ASSIGN(access.storage, OpenStorage(access.storage_options));
+  CAULK_ASSIGN(std::shared_ptr<Storage> base, OpenStorage(access.storage_options));
+  access.storage = std::make_shared<storage::Overlay>(std::move(base), std::move(shipment.layers));
   // An executor without the driver's view of storage would call everything missing.
   const Status seen =
       shipment.witness.empty() ? Status() : access.storage->Stat(shipment.witness).status();

@@ -4,8 +4,10 @@
 
 #include "scan/snapshot_check.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "findings/blocks.h"
+#include "scan/adopt.h"
 #include "scan/pipeline.h"
 
 namespace caulk::scan {
@@ -30,6 +32,13 @@ class Checker {
         request_(request) {}
 
   Status Run() {
+    CAULK_TRY(Check());
+    check_.faults.insert(check_.faults.end(), later_faults_.begin(), later_faults_.end());
+    return {};
+  }
+
+ private:
+  Status Check() {
     CAULK_ASSIGN(const bool has_list, FindList());
     if (!has_list) return {};
     CAULK_TRY(InspectList(request_.engine ? nullptr : request_.journal));
@@ -48,7 +57,6 @@ class Checker {
     return Judge();
   }
 
- private:
   /// False if it is lost, and nothing proves its contents.
   Result<bool> FindList() {
     Result<ManifestList> own = iceberg::ReadManifestsOf(*access_.storage, snapshot_);
@@ -65,7 +73,12 @@ class Checker {
     const bool encrypted = own.Is(ErrorKind::kCorrupt) && access_.metadata().has_encryption;
     std::optional<evidence::ListSearch> search;
     if (IsLoss(own.error()) && !encrypted) {
-      CAULK_ASSIGN(search, evidence::SearchList(access_, progress_, snapshot_, nullptr));
+      CAULK_ASSIGN(search, SearchList(own.Is(ErrorKind::kNotFound), nullptr));
+    }
+    if (search && IsProven(search->copies)) {
+      rules::JudgeLostList(access_.metadata(), snapshot_, own.error(), &*search, later_faults_);
+      CAULK_TRY(ReadCopyOfList(*search->copies.restore));
+      return true;
     }
     rules::JudgeLostList(access_.metadata(), snapshot_, own.error(), search ? &*search : nullptr,
                          check_.faults);
@@ -74,13 +87,78 @@ class Checker {
     return true;
   }
 
+  static bool IsProven(const evidence::CopySearch& copies) {
+    return copies.restore && copies.restore->is_proven;
+  }
+
+  Result<evidence::ListSearch> SearchList(bool is_missing, const ManifestList* remains) {
+    CAULK_ASSIGN(evidence::CopySearch copies,
+                 evidence::SearchListCopies(*access_.storage, check_.scope.restore_from, snapshot_,
+                                            is_missing, remains));
+    evidence::ListSearch search;
+    if (!copies.restore) {
+      CAULK_ASSIGN(search, evidence::SearchList(access_, progress_, snapshot_, remains));
+    }
+    search.copies = std::move(copies);
+    return search;
+  }
+
+  Status ReadCopyOfList(const findings::Restore& restore) {
+    access_.storage->Redirect(snapshot_.manifest_list, restore.source);
+    CAULK_ASSIGN(list_, iceberg::ReadManifestsOf(*access_.storage, snapshot_));
+    return {};
+  }
+
+  bool IsLost(size_t manifest) const {
+    return rules::IsLost(*access_.table, input_.manifests[manifest],
+                         inspection_.contents[manifest]) ||
+           wholeness_[manifest] == Wholeness::kCut;
+  }
+
+  bool IsMissing(size_t manifest) const {
+    const std::optional<Error>& failure = inspection_.contents[manifest].failure;
+    return failure && failure->kind == ErrorKind::kNotFound;
+  }
+
+  /// Goes on with the proven copies of lost manifests, and notes the other lost ones.
+  Status ReadCopiesOfManifests() {
+    searches_.clear();
+    std::vector<size_t> lost;
+    for (size_t i = 0; i < input_.manifests.size(); ++i) {
+      if (IsLost(i) && access_.table->FindSpec(input_.manifests[i].spec_id) != nullptr)
+        searches_[lost.emplace_back(i)] = {};
+    }
+    CAULK_TRY(ParallelFor(lost.size(), check_.runtime.threads, [&](size_t n, int) -> Status {
+      const size_t i = lost[n];
+      CAULK_ASSIGN(searches_.at(i).copies,
+                   evidence::SearchManifestCopies(access_, check_.scope.restore_from,
+                                                  input_.manifests[i], IsMissing(i)));
+      return progress_.Advance(0);
+    }));
+    std::set<uint32_t> restored;
+    for (const auto& [i, search] : searches_) {
+      if (!IsProven(search.copies)) continue;
+      rules::JudgeLostManifest({*access_.table, snapshot_, input_.manifests[i],
+                                inspection_.contents[i], i, wholeness_[i], search},
+                               later_faults_);
+      later_faults_.back().manifest = -1;  // The list may yet change.
+      access_.storage->Redirect(input_.manifests[i].path, search.copies.restore->source);
+      restored.insert(i);
+    }
+    if (restored.empty()) return {};
+    for (const uint32_t i : restored) searches_.erase(i);
+    CAULK_TRY(InspectMore(access_, check_.runtime, input_, restored, inspection_));
+    wholeness_ = rules::JudgeWholeness(snapshot_, input_.manifests, inspection_.contents);
+    return {};
+  }
+
   Status InspectList(const std::shared_ptr<checkpoint::BlockStore>& journal) {
     input_ = {.manifests = std::move(list_.manifests), .scope = check_.scope};
     if (request_.threads <= 0 && IsRemote(access_, input_) && check_.scope.depth < Depth::kData)
       check_.runtime.threads = std::max(check_.runtime.threads, kRemoteThreads);
     CAULK_ASSIGN(inspection_, Inspect(access_, check_.runtime, input_, journal));
     wholeness_ = rules::JudgeWholeness(snapshot_, input_.manifests, inspection_.contents);
-    return {};
+    return ReadCopiesOfManifests();
   }
 
   /// Looks for manifests that the list lacks. False if the branch is to go back instead.
@@ -101,7 +179,14 @@ class Checker {
     if (!shortfall_) return true;
     if (shortfall_->culprit == &snapshot_) {
       list_.manifests = input_.manifests;
-      CAULK_ASSIGN(list_search_, evidence::SearchList(access_, progress_, snapshot_, &list_));
+      CAULK_ASSIGN(list_search_, SearchList(/*is_missing=*/false, &list_));
+    }
+    if (IsProven(list_search_.copies)) {
+      rules::JudgeShortfall(access_.metadata(), snapshot_, *std::exchange(shortfall_, {}),
+                            list_search_, later_faults_);
+      CAULK_TRY(ReadCopyOfList(*list_search_.copies.restore));
+      CAULK_TRY(InspectList(nullptr));
+      return true;
     }
     if (list_search_.proven) {
       list_ = *list_search_.proven;
@@ -126,31 +211,43 @@ class Checker {
     return {};
   }
 
-  /// Searches for each lost manifest, and takes in the entries that stand in for it.
+  /// Searches for the entries of each lost manifest, and takes in those that stand in for them.
   Status FindLostEntries() {
+    for (auto& [i, search] : searches_) {
+      if (search.copies.restore) continue;
+      evidence::CopySearch copies = std::move(search.copies);
+      CAULK_ASSIGN(search, evidence::SearchManifest(access_, progress_, snapshot_, input_.manifests,
+                                                    input_.manifests[i], IsMissing(i)));
+      search.copies = std::move(copies);
+    }
+    // Only what no live entry names may be adopted, so every manifest must have answered.
+    bool knows_all = true;
+    for (size_t i = 0; i < input_.manifests.size(); ++i)
+      knows_all &=
+          searches_.contains(i) ? !searches_[i].copies.restore : !inspection_.contents[i].failure;
+    if (request_.adopts && knows_all)
+      CAULK_TRY(Adopt(
+          {access_, check_.runtime, snapshot_, input_.manifests, inspection_, request_.named_files},
+          searches_, later_faults_));
+    return InspectStandIns();
+  }
+
+  Status InspectStandIns() {
     const size_t listed = input_.manifests.size();
     std::vector<size_t> replaced;
-    for (size_t i = 0; i < listed; ++i) {
-      const ManifestContents& contents = inspection_.contents[i];
-      if (!rules::IsLost(*access_.table, input_.manifests[i], contents) &&
-          wholeness_[i] != Wholeness::kCut) {
-        continue;
-      }
-      const bool is_missing = contents.failure && contents.failure->kind == ErrorKind::kNotFound;
-      CAULK_ASSIGN(searches_[i], evidence::SearchManifest(access_, progress_,
-                                                          std::span(input_.manifests).first(listed),
-                                                          input_.manifests[i], is_missing));
-      if (!searches_[i].salvage) continue;
-      replaced.push_back(i);
-      for (findings::Salvage& salvage : *searches_[i].salvage) {
+    for (auto& [i, search] : searches_) {
+      const bool is_whole = search.IsWhole(input_.manifests[i]);
+      // One that was cut where a block ends is its own remains.
+      if (!is_whole && search.has_only_remains && !inspection_.contents[i].failure)
+        search.salvage.clear();
+      if (is_whole || !search.salvage.empty()) replaced.push_back(i);
+      for (findings::Salvage& salvage : search.salvage) {
         salvage.checked_as = static_cast<uint32_t>(input_.manifests.size());
         input_.only_entries[*salvage.checked_as] = salvage.positions;
         input_.manifests.push_back(salvage.manifest);
       }
     }
-    if (input_.manifests.size() > listed) {
-      CAULK_ASSIGN(inspection_, Inspect(access_, check_.runtime, input_, nullptr));
-    }
+    CAULK_TRY(InspectMore(access_, check_.runtime, input_, {}, inspection_));
     for (size_t i = listed; i < input_.manifests.size(); ++i) {
       if (const auto& failure = inspection_.contents[i].failure) return *failure;
     }
@@ -169,7 +266,7 @@ class Checker {
   bool IsPartial() const {
     for (size_t i = 0; i < inspection_.contents.size(); ++i) {
       const ManifestContents& contents = inspection_.contents[i];
-      if (searches_.contains(i) && searches_.at(i).salvage) continue;
+      if (searches_.contains(i) && searches_.at(i).IsWhole(input_.manifests[i])) continue;
       if (LacksEntries(i) || !contents.tuple_is_comparable || contents.mixes_content ||
           contents.unsequenced > 0) {
         return true;
@@ -214,8 +311,10 @@ class Checker {
       rules::ManifestSubject subject{*access_.table,     snapshot_, check_.manifests[i],
                                      check_.contents[i], i,         wholeness_[i]};
       if (searches_.contains(i)) subject.search = std::move(searches_[i]);
-      if (subject.search.salvage && subject.search.predates_a_repair) {
-        CAULK_ASSIGN(subject.salvage_is_sound, IsSound(*subject.search.salvage));
+      subject.is_named =
+          check_.scope.Names(check_.manifests[i].path, access_.storage_options.map_prefix);
+      if (subject.search.predates_a_repair) {
+        CAULK_ASSIGN(subject.salvage_is_sound, IsSound(subject.search.salvage));
       }
       lacks_files |= subject.contents.failure || subject.wholeness == Wholeness::kCut;
       rules::JudgeManifest(subject, check_.faults);
@@ -242,7 +341,8 @@ class Checker {
   std::vector<Wholeness> wholeness_;  // Parallel to the list.
   std::map<size_t, evidence::ManifestSearch> searches_;
   std::optional<rules::Shortfall> shortfall_;
-  evidence::ListSearch list_search_;  // For the shortfall.
+  evidence::ListSearch list_search_;    // For the shortfall.
+  findings::TableFaults later_faults_;  // They do not stand in the way of the check.
 };
 
 }  // namespace
@@ -253,6 +353,12 @@ bool SnapshotCheck::FoundMissing() const {
            return fault.finding.kind == FindingKind::kManifestMissing ||
                   fault.finding.kind == FindingKind::kManifestListMissing;
          });
+}
+
+bool SnapshotCheck::HasLostMetadata() const {
+  return std::ranges::any_of(faults, [](const findings::TableFault& fault) {
+    return fault.finding.kind == FindingKind::kMetadataMissing;
+  });
 }
 
 Status SnapshotCheck::ForEachRecord(
@@ -268,7 +374,7 @@ Status SnapshotCheck::ForEachRecord(
 evidence::TableAccess AccessTo(const catalog::TableHandle& handle,
                                std::shared_ptr<const iceberg::TableMetadata> metadata) {
   return {metadata ? std::make_shared<iceberg::TableModel>(std::move(metadata)) : nullptr,
-          handle.storage(), handle.storage_options()};
+          std::make_shared<storage::Overlay>(handle.storage()), handle.storage_options()};
 }
 
 Result<SnapshotCheck> CheckSnapshot(const catalog::TableHandle& handle,

@@ -41,6 +41,8 @@ struct SnapshotCheck {
 
   /// Whether it calls a file, a manifest or the list missing.
   bool FoundMissing() const;
+  /// If so, `access.table` is null or was read from a copy.
+  bool HasLostMetadata() const;
 
   /// Visits the final records of the manifests that could be read.
   Status ForEachRecord(const std::function<Status(findings::EntryRecord&)>& visit) const;
@@ -56,6 +58,8 @@ struct CheckRequest {
   std::shared_ptr<checkpoint::BlockStore> journal;
   /// If present, only the manifests with these paths are checked, and nothing above them.
   std::optional<std::set<std::string>> only_manifests;
+  bool adopts = false;  ///< Unreferenced files are searched for those of lost manifests.
+  std::vector<std::string> named_files;  ///< If any, these are adopted and no others.
 };
 
 /// `metadata` is null for a table that does not load.

@@ -76,14 +76,23 @@ Result<SnapshotCheck> CheckTable(catalog::TableHandle& handle, const catalog::Lo
 }
 
 Result<SnapshotCheck> CheckLostTable(catalog::TableHandle& handle, const Error& cause,
-                                     const CheckRequest& request) {
+                                     std::string_view branch, const CheckRequest& request) {
   const Result<catalog::Pointer> pointer = handle.ReadPointer();
   if (!pointer.ok()) return cause;
   CAULK_ASSIGN(SnapshotCheck check,
                CheckSnapshot(handle, {nullptr, pointer->metadata_location}, nullptr, request));
-  CAULK_ASSIGN(const evidence::MetadataSearch search,
-               evidence::SearchMetadata(*check.access.storage, *request.progress, *pointer,
-                                        cause.kind == ErrorKind::kNotFound));
+  CAULK_ASSIGN(
+      const evidence::MetadataSearch search,
+      evidence::SearchMetadata(*check.access.storage, *request.progress, *pointer,
+                               cause.kind == ErrorKind::kNotFound, request.scope.restore_from));
+  if (const auto& restore = search.copies.restore; restore && restore->is_proven) {
+    // What it names may be lost too.
+    CAULK_ASSIGN(const auto table,
+                 iceberg::ReadTableMetadata(*check.access.storage, restore->source));
+    CAULK_ASSIGN(check,
+                 CheckSnapshot(handle, {table, restore->source}, table->Head(branch), request));
+    check.metadata_location = pointer->metadata_location;
+  }
   CAULK_ASSIGN(const std::optional<catalog::WrongHint> hint, handle.FindWrongHint());
   if (hint && hint->version > hint->newest && search.earlier &&
       search.earlier->path == pointer->previous_location && !search.has_trace) {

@@ -16,6 +16,6 @@ Result<SnapshotCheck> CheckTable(catalog::TableHandle& handle, const catalog::Lo
 
 /// The check of a table whose metadata file failed to load with `cause`.
 Result<SnapshotCheck> CheckLostTable(catalog::TableHandle& handle, const Error& cause,
-                                     const CheckRequest& request);
+                                     std::string_view branch, const CheckRequest& request);
 
 }  // namespace caulk::scan

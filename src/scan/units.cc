@@ -13,11 +13,14 @@ constexpr int64_t kLargestEntryBytes = 1 << 20;
 
 }  // namespace
 
-std::vector<Unit> CutUnits(const std::vector<iceberg::ManifestFile>& manifests) {
+std::vector<Unit> CutUnits(const std::vector<iceberg::ManifestFile>& manifests, uint32_t first) {
   std::vector<Unit> units;
-  const auto add_unit = [&] { units.push_back({static_cast<uint32_t>(units.size())}); };
+  const auto add_unit = [&] {
+    const auto index = static_cast<uint32_t>(units.size());
+    units.push_back({.index = index, .slot = index});
+  };
   int64_t room_bytes = 0;
-  for (uint32_t index = 0; index < manifests.size(); ++index) {
+  for (uint32_t index = first; index < manifests.size(); ++index) {
     // The length may be wrong, so it only guides: the last slice has no end.
     const iceberg::ManifestFile& manifest = manifests[index];
     const int64_t entries = std::clamp<int64_t>(manifest.live_files(), 1, kMaxSlices);

@@ -23,7 +23,7 @@ struct ScanInput {
   /// For a manifest that stands in for a lost one: the only entries of it that count, sorted.
   std::map<uint32_t, std::vector<iceberg::EntryPosition>> only_entries;
   findings::Scope scope;
-  uint32_t units = 0;
+  uint32_t units = 0;  ///< How many are inspected together.
 
   bool has_deletes() const {
     return std::ranges::any_of(manifests, &iceberg::ManifestFile::holds_deletes);
@@ -43,10 +43,11 @@ struct Slice {
 struct Unit {
   uint32_t index = 0;
   std::vector<Slice> slices;
+  uint32_t slot = 0;  ///< Its place among the units that are inspected together.
 };
 
-/// From the list alone, so that every run cuts alike.
-std::vector<Unit> CutUnits(const std::vector<iceberg::ManifestFile>& manifests);
+/// From the list alone, so that every run cuts alike. Manifests before `first` are left out.
+std::vector<Unit> CutUnits(const std::vector<iceberg::ManifestFile>& manifests, uint32_t first = 0);
 
 bool IsRemote(const evidence::TableAccess& access, const ScanInput& input);
 
@@ -61,7 +62,7 @@ inline auto Members(ScanInput& v) {
   return std::tie(v.manifests, v.only_entries, v.scope, v.units);
 }
 inline auto Members(Slice& v) { return std::tie(v.manifest, v.bytes); }
-inline auto Members(Unit& v) { return std::tie(v.index, v.slices); }
+inline auto Members(Unit& v) { return std::tie(v.index, v.slices, v.slot); }
 
 }  // namespace scan
 }  // namespace caulk

@@ -183,10 +183,11 @@ class Trial {
   }
 
   Result<std::shared_ptr<scan::SnapshotCheck>> Check(Session& session) const {
-    CAULK_ASSIGN(auto check, session.CheckBranch(options_, [](scan::CheckRequest& request, auto&) {
-      request.scope.for_repair = true;
-      return Status::Ok();
-    }));
+    CAULK_ASSIGN(auto check, session.CheckBranch(options_, /*for_repair=*/true,
+                                                 [](scan::CheckRequest& request, auto&) {
+                                                   request.scope.for_repair = true;
+                                                   return Status::Ok();
+                                                 }));
     if (route_.culprit == Culprit::kRule) Misjudge(sabotage_, *check);
     return check;
   }

@@ -67,12 +67,16 @@ def test_forward_then_register_then_a_fork(site):
     assert site.check(site.table).errors == {"catalog-behind"}
 
 
-def test_a_server_without_overwrite_gives_steps_that_work(rest):
-    rest.create_orders()
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_server_without_overwrite_gives_steps_that_work(rest, is_lost):
+    forge = rest.create_orders()
     earlier = rest.metadata_location(rest.table)
     head = append(rest, rest.table, 100, 2)
+    if is_lost:
+        forge.delete(head)
     refused = rest.text("recover", rest.table, "--from", earlier, UNSAFE, "--yes")
-    assert (refused.returncode, rest.metadata_location(rest.table)) == (2, head), refused
+    assert refused.returncode == 2, refused
+    assert rest.check(rest.table)["metadata_location"] == head
     steps = [line.strip() for line in refused.stderr.splitlines()[1:]]
     assert len(steps) == 2
     exec("\n".join(steps), {"catalog": rest.catalog})

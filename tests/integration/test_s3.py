@@ -124,28 +124,6 @@ def test_no_answer_is_never_taken_for_a_missing_file(site):
     assert site.files() == before
 
 
-def test_a_versioned_bucket_gets_the_command_that_restores_the_file(site, s3, minio_url):
-    s3.create_bucket(Bucket=site.namespace)
-    s3.put_bucket_versioning(Bucket=site.namespace, VersioningConfiguration={"Status": "Enabled"})
-    folder = f"s3://{site.namespace}/it's a+b%20é"
-    forge = site.create_orders(**{"write.data.path": folder, "write.metadata.path": folder})
-    manifest = forge.entries()[3]["manifest"]
-    lose_file(forge)
-    forge.delete(manifest)
-
-    found = site.repair(site.table, "--unsafe-fixes")
-    assert (found.status, found["committed"]) == (1, False), found
-    assert found.errors == {"file-missing", "manifest-missing"}
-    path = os.pathsep.join((str(Path(sys.executable).parent), os.environ["PATH"]))
-    env = clean_environment(
-        PATH=path, AWS_DEFAULT_REGION=servers.REGION, AWS_ENDPOINT_URL=minio_url, **VARIABLES
-    )
-    for finding in found.findings(severity="error"):
-        command = finding["advice"].split("Restore it with: ")[1]
-        subprocess.run(command, shell=True, env=env, check=True, stdout=subprocess.DEVNULL)
-    assert site.check(site.table).status == 0 and site.column(site.table) == ALL_IDS
-
-
 def test_without_an_older_version_a_missing_file_can_be_dropped(site):
     lose_file(site.create_orders())
     assert site.repair(site.table, "--unsafe-fixes").status == 0

@@ -26,6 +26,7 @@ final class Caulk {
 
   Report run(List<String> arguments) throws IOException, InterruptedException {
     String pointer = world.catalog.pointer();
+    List<String> damaged = world.disk.damaged();
     Report report = execute(arguments);
     Journal journal = world.journal;
     String verb = arguments.contains("--save-plan") ? "save-plan" : arguments.get(0);
@@ -37,6 +38,9 @@ final class Caulk {
         Property.NO_CRASH,
         "exit " + report.status() + ": " + Files.readString(world.folder.resolve("stderr")));
 
+    List<String> restored = report.restored().stream().filter(damaged::contains).toList();
+    restored.forEach(location -> journal.count("landed", "restore"));
+    journal.requireNone(world.disk.noteRestored(restored), Property.RESTORES_THE_SAME_BYTES, "restored");
     boolean moved = !pointer.equals(world.catalog.pointer());
     boolean mayCommit = arguments.contains("--yes") && report.status() != 2 && report.status() != 4;
     journal.require(

@@ -2,6 +2,8 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +46,26 @@ final class Disk {
 
   void restore(String location) throws IOException {
     Files.write(path(location), backups.remove(location).content());
+  }
+
+  /** Writes the backups of some damaged files below {@code folder}, each at its whole path. */
+  void export(List<String> locations, Path folder) throws IOException {
+    for (String location : locations) {
+      Path copy = Path.of(folder.toString(), path(location).toString());
+      Files.createDirectories(copy.getParent());
+      Files.write(copy, backups.get(location).content());
+    }
+  }
+
+  /** Forgets the backups of those of these files that are back, and gives any that differ. */
+  List<String> noteRestored(List<String> locations) throws IOException {
+    List<String> wrong = new ArrayList<>();
+    for (String location : locations) {
+      if (!Arrays.equals(backups.remove(location).content(), Files.readAllBytes(path(location)))) {
+        wrong.add(name(location));
+      }
+    }
+    return wrong;
   }
 
   boolean isDamaged(String location) {

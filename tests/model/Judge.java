@@ -65,6 +65,9 @@ final class Judge {
   void repair(Landing landing, List<JsonNode> unsafe) {
     View after = landing.after();
     journal.count("landed", landing.isRepoint() ? "repoint" : unsafe.isEmpty() ? "safe" : "unsafe");
+    if (unsafe.stream().anyMatch(finding -> finding.path("advice").asText().startsWith("adopting"))) {
+      journal.count("landed", "adoption");
+    }
     boolean goesBack = landing.isRepoint() || stakes.isTableWide(landing, unsafe);
     // True counts show Java the entries that it skipped, with any errors that caulk says remain.
     boolean exposes = landing.before().hidesEntries() && landing.report().status() == 1;

@@ -20,6 +20,7 @@ enum Property {
   EXIT_0_MEANS_CHECK_AGREES(false),
   EXIT_0_MEANS_RIGHT_ROWS(true),
   COMMITS_ONLY_WHEN_IT_SAYS(true),
+  RESTORES_THE_SAME_BYTES(true),
   NO_LIVE_FILE_ERASED(true),
   NO_CRASH(true),
   HEALTHY_HAS_NO_ERROR(false),

@@ -1,3 +1,6 @@
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -30,6 +33,7 @@ final class Repairs {
   private SavedPlan plan;
   private boolean planSawAll;
   private int plans;
+  private int backups;
   private int lastStatus = 1;
   private boolean warned;
 
@@ -73,7 +77,7 @@ final class Repairs {
     command.add("--yes");
     Map<String, View> before = world.branchViews();
     Report report = caulk.run(command);
-    if (report.committed()) {
+    if (report.committed() || !report.restored().isEmpty()) {
       disturb();
     }
     afterRepair(scope, before, report, command.contains("--unsafe-fixes") ? report : null, true);
@@ -145,16 +149,18 @@ final class Repairs {
       namesSeen =
           report.findings().stream().map(f -> f.path("name").asText()).distinct().sorted().toList();
     }
-    if (!report.committed() || world.journal.hasEnded()) {
+    if (!report.committed() && !report.onlyRestored() || world.journal.hasEnded()) {
       return;
     }
-    Landing landing = judge.commit(scope.branch(), before, report);
-    if (landing == null) {
-      return;
-    }
-    judge.repair(landing, approved == null ? List.of() : approved.plannedUnsafe());
-    if (!landing.isRepoint()) {
-      landings.add(landing);
+    if (report.committed()) {
+      Landing landing = judge.commit(scope.branch(), before, report);
+      if (landing == null) {
+        return;
+      }
+      judge.repair(landing, approved == null ? List.of() : approved.plannedUnsafe());
+      if (!landing.isRepoint()) {
+        landings.add(landing);
+      }
     }
     if (report.status() != 0 || !sawAll || world.journal.hasEnded()) {
       return;
@@ -176,8 +182,15 @@ final class Repairs {
     return new Scope(branch, world.format == FileFormat.AVRO || dice.percent(35));
   }
 
-  private List<String> repairCommand(Scope scope) {
+  private List<String> repairCommand(Scope scope) throws IOException {
     List<String> command = scope.command("repair");
+    List<String> damaged = world.disk.damaged();
+    if (!damaged.isEmpty() && dice.percent(25)) {
+      Path backup = world.folder.resolve("backup" + ++backups);
+      world.disk.export(dice.percent(60) ? damaged : List.of(dice.pick(damaged)), backup);
+      command.addAll(List.of("--restore-from", world.folder + "=" + backup + world.folder));
+      Files.createDirectories(Path.of(backup.toString(), world.folder.toString()));
+    }
     if (dice.percent(world.disk.damaged().isEmpty() ? 35 : 70)) {
       command.add("--unsafe-fixes");
     }

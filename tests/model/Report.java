@@ -5,8 +5,23 @@ import java.util.TreeSet;
 
 /** The exit status and JSON report of one run of caulk. */
 record Report(int status, JsonNode json) {
+  /** Whether it says that the catalog's pointer has moved. */
   boolean committed() {
-    return json.path("committed").asBoolean();
+    return json.path("committed").asBoolean() && !onlyRestored();
+  }
+
+  boolean onlyRestored() {
+    return json.path("committed").asBoolean() && plan().path("operation").asText().equals("restore");
+  }
+
+  /** The files that it has put back. */
+  List<String> restored() {
+    boolean wrote = !json.path("dry_run").asBoolean() && json.path("counts").path("files_restored").asInt() > 0;
+    return findings().stream()
+        .filter(f -> wrote && f.path("planned").asBoolean() && f.hasNonNull("source"))
+        .map(f -> f.path(f.hasNonNull("file") ? "file" : "manifest").asText())
+        .distinct()
+        .toList();
   }
 
   JsonNode plan() {

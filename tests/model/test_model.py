@@ -39,7 +39,7 @@ def test_no_history_violates_a_property():
     assert run.returncode == 0, run.stdout
     assert counted(run.stdout, "fault") == members("Fault")
     assert counted(run.stdout, "judged") == members("Property")
-    assert counted(run.stdout, "landed") >= {"safe", "unsafe", "undo"}
+    assert counted(run.stdout, "landed") >= {"safe", "unsafe", "undo", "restore", "adoption"}
     assert counted(run.stdout, "upkeep") >= {
         "expire-incremental",
         "expire-reachable",

@@ -15,10 +15,10 @@ constexpr const char* kFields[] = {"size",   "rows",   "bytes",   "values",    "
                                    "length", "row-id", "vector",  "",          "misfiled"};
 constexpr const char* kEffects[] = {"recount", "drop-twin", "drop",     "add",     "move",
                                     "attach",  "detach",    "renumber", "rescope", "relocate",
-                                    "prune",   "overwrite", "refile"};
-constexpr const char* kActions[] = {"",          "commit",  "relist",    "rewrite",   "renumber",
-                                    "drop",      "rebuild", "use-list",  "roll-back", "repoint",
-                                    "write-off", "",        "write-hint"};
+                                    "prune",   "overwrite", "refile",   "adopt"};
+constexpr const char* kActions[] = {"",          "commit",  "relist",     "rewrite",   "renumber",
+                                    "drop",      "rebuild", "use-list",   "roll-back", "repoint",
+                                    "write-off", "",        "write-hint", "restore"};
 
 void Append(std::string& text, const char* glue, const std::string& part) {
   text += text.empty() ? part : glue + part;

@@ -26,9 +26,9 @@ const Cases<SnapshotScene> kCases(
                  [](auto& s) {
                    ThreeCommits(s, "append");
                    s.WholeAt(2);
-                   s.search.restore_command = "cp";
+                   s.search.copies.restore.emplace();
                  },
-                 kByHand},
+                 "error manifest-list-missing: safe {restore} blocks"},
                 {"another list proves it",
                  [](auto& s) {
                    s.failure = kCorrupt;

@@ -22,9 +22,9 @@ const Cases<TableScene> kCases(
         {"an older version is kept",
          [](auto& t) {
            Earlier(t, true);
-           t.search.restore_command = "cp";
+           t.search.copies.restore.emplace();
          },
-         kByHand},
+         "error metadata-missing: safe {restore} blocks"},
     });
 
 }  // namespace

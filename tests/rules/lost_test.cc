@@ -7,6 +7,7 @@ void Fails(ManifestScene& m, const Error& failure) { m.contents.back() = {.failu
 
 void Survives(ManifestScene& m, size_t sources, bool predates_a_repair = false) {
   m.search.salvage = std::vector<findings::Salvage>(sources);
+  if (sources > 0) m.search.added = evidence::Amount::Of(m.list[0].added);
   m.search.predates_a_repair = predates_a_repair;
 }
 
@@ -67,9 +68,35 @@ const Cases<ManifestScene> kCases(
         {"an older version is kept",
          [](auto& m) {
            Fails(m, kNotFound);
-           m.search.restore_command = "cp";
+           m.search.copies.restore.emplace();
+         },
+         "error manifest-missing: safe {restore} blocks"},
+        {"a copy gave no answer",
+         [](auto& m) {
+           Fails(m, kNotFound);
+           m.search.copies.is_unsettled = true;
          },
          "error manifest-missing: manual blocks"},
+        {"some entries survive",
+         [](auto& m) {
+           Fails(m, kNotFound);
+           Survives(m, 1);
+           m.search.added = {2, 20};
+         },
+         "error manifest-missing: unsafe(10) {rebuild sources=1 files=1 rows=10} blocks"},
+        {"its files are adopted",
+         [](auto& m) {
+           Fails(m, kNotFound);
+           Survives(m, 1);
+           m.search.adoption.taken = m.search.added;
+         },
+         "error manifest-missing: unsafe(30) {rebuild sources=1} blocks"},
+        {"unreferenced files may be its own",
+         [](auto& m) {
+           Fails(m, kNotFound);
+           m.search.adoption.left = {1, 10};
+         },
+         "error manifest-missing: manual blocks; note file-unreferenced: manual"},
         {"its entries survive",
          [](auto& m) {
            Fails(m, kNotFound);

@@ -16,8 +16,8 @@ iceberg::Snapshot Append(int64_t id, int64_t parent, const char* bytes) {
 /// The table has snapshots 1 and 3. The line has 1, and `own` after it.
 evidence::Neighbour& Line(TableScene& t, Kin kin, bool is_chain,
                           const iceberg::Snapshot& own = Append(2, 1, "200")) {
-  t.table.snapshots = {Append(1, 0, "100"), Append(3, 1, "300")};
-  auto other = std::make_shared<iceberg::TableMetadata>(t.table);
+  t.own.snapshots = {Append(1, 0, "100"), Append(3, 1, "300")};
+  auto other = std::make_shared<iceberg::TableMetadata>(t.own);
   other->snapshots[1] = own;
   return t.neighbours.emplace_back(evidence::Neighbour{kin, {"other.json", other}, is_chain});
 }
@@ -56,7 +56,7 @@ const Cases<TableScene> kCases(
         {"an attempt that landed under another id",
          [](auto& t) {
            Line(t, Kin::kFork, false);
-           t.table.snapshots.push_back(Append(4, 3, "200"));
+           t.own.snapshots.push_back(Append(4, 3, "200"));
          },
          "sound"},
         {"a sibling whose writer cleaned up",

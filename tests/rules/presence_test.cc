@@ -15,15 +15,6 @@ const Cases<EntryScene> kCases(
                        e.seen.failure = kNotFound;
                      },
                      "error file-missing: unsafe(10) {drop} [drop detach]"},
-                    {"an older version is kept",
-                     [](auto& e) {
-                       e.seen = {.failure = kNotFound,
-                                 .old_version = std::optional<std::string>("cp")};
-                     },
-                     "error file-missing: manual"},
-                    {"older versions gave no answer",
-                     [](auto& e) { e.seen = {.failure = kNotFound, .old_version = kDenied}; },
-                     "error file-missing: unsafe(10) {drop} [drop attach]"},
                     {"corrupt", [](auto& e) { e.seen.failure = kCorrupt; },
                      "error file-unreadable: unsafe(10) {drop} [drop attach]"},
                     {"a denial is no loss", [](auto& e) { e.seen.failure = kDenied; },

@@ -285,6 +285,7 @@ std::string ManifestScene::Judge() const {
     JudgeManifest(
         {model, snapshot, list[i], contents[i], i, wholeness[i], search, salvage_is_sound}, faults);
   }
+  if (search.adoption.left.files > 0) JudgeUnreferenced("stray", search.adoption.left, faults);
   return Describe(faults, list.size() > 1);
 }
 

@@ -193,6 +193,7 @@ struct TableScene {
   std::optional<Error> failure;  ///< Of loading the metadata file.
   evidence::MetadataSearch search;
   std::vector<evidence::Neighbour> neighbours;
+  iceberg::TableMetadata own = MakeTable();  ///< What those are set beside.
   std::string name = "db.t";
 };
 

@@ -40,6 +40,11 @@ std::string TableScene::Judge() const {
   if (failure) JudgeLostMetadata("v3.json", *failure, search, faults);
   if (hint) JudgeHint(*hint, faults);
   if (elsewhere) JudgeLocation(location, *elsewhere, faults);
+  if (!neighbours.empty()) {
+    const evidence::Neighbours found{
+        {"v3.json", std::make_shared<iceberg::TableMetadata>(own)}, own.uuid, neighbours};
+    JudgeNeighbours({found, name}, faults);
+  }
   if (!faults.empty()) return Describe(faults);
 
   formats::Json document = formats::Json::parse(kSound);
@@ -47,8 +52,6 @@ std::string TableScene::Judge() const {
   const auto table = iceberg::ParseTableMetadata(std::move(document), /*is_gzip=*/false);
   if (!table.ok()) return table.error().message;
   JudgeMetadata({**table, location, kNowMs, statistics}, faults);
-  const evidence::Neighbours found{{"v3.json", *table}, (*table)->uuid, neighbours};
-  JudgeNeighbours({found, name}, faults);
 
   std::vector<MetadataEdit> fixes;
   for (const TableFault& fault : faults) {

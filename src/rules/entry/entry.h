@@ -7,6 +7,7 @@
 #include <span>
 
 #include "evidence/column_facts.h"
+#include "evidence/copies.h"
 #include "findings/fault.h"
 #include "rules/kinds.h"
 
@@ -55,6 +56,18 @@ void JudgeDeleteRows(const EntrySubject& subject, Faults& faults);
 void JudgeOverwritten(const EntrySubject& subject, Faults& faults);
 void JudgeSpec(const EntrySubject& subject, Faults& faults);
 void JudgeListing(const EntrySubject& subject, Faults& faults);
+
+// Lost files. `alone` are the faults of the entry with no file beside it.
+
+/// The fault that says that the file or the vector is lost; null if none does.
+const findings::Fault* FindLoss(const Faults& faults);
+/// kCorrupt unless a copy agrees with all that the entry records.
+Status JudgeCopy(const Faults& with_copy, const Faults& alone);
+/// Gives the loss among `faults` the best fix that a search allows.
+void JudgeCopies(const iceberg::ContentFile& file, const evidence::CopySearch& search, Faults alone,
+                 Faults& faults);
+/// The partition of every row of the file, encoded, if that is proven.
+std::optional<std::string> ProvenPartition(const EntrySubject& subject);
 
 // What several of them share.
 

@@ -173,6 +173,32 @@ const char* Advice(const evidence::EntryEvidence& seen) {
 
 }  // namespace
 
+std::optional<std::string> ProvenPartition(const EntrySubject& subject) {
+  const std::span<const RowPartitions> rows = subject.seen.row_partitions;
+  std::vector<Scalar> tuple;
+  for (size_t i = 0; i < subject.spec->fields.size(); ++i) {
+    const iceberg::BoundPartitionField& field = subject.spec->fields[i];
+    const ColumnEvidence* proven =
+        field.column < 0 ? nullptr : subject.columns[field.column].proven;
+    std::optional<Scalar> value;
+    if (field.bound.kind() == Transform::Kind::kVoid) {
+      value = Scalar();
+    } else if (!rows.empty() && rows[i].first) {
+      value = rows[i].other ? std::nullopt : rows[i].first;
+    } else if (proven != nullptr &&
+               (subject.seen.from_rows || !field.bound.source_type().is_floating())) {
+      // Footers blur the sign of a zero, and do not count NaNs.
+      const std::optional<int64_t> count = subject.seen.contents->row_count;
+      value = proven->nan_count > 0 && proven->nan_count == count
+                  ? Scalar(std::numeric_limits<double>::quiet_NaN())
+                  : FindCommon(field.bound, {*proven, count}, Int128{0});
+    }
+    if (!value) return std::nullopt;
+    tuple.push_back(*value);
+  }
+  return findings::EncodePartition(subject.spec->id, tuple);
+}
+
 void JudgePartitionValue(const EntrySubject& subject, Faults& faults, Remarks& remarks) {
   const iceberg::ContentFile& file = subject.file;
   if (file.content != iceberg::Content::kData || subject.spec == nullptr ||

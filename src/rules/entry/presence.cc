@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "rules/entry/entry.h"
 
@@ -18,7 +19,8 @@ const FindingInfo kFileMissing = {
         "An upload never finished, or a lifecycle rule, an orphan cleanup or another table's "
         "expiry removed the file. If the table was moved, pass --map-prefix.",
     .remedy =
-        "Restore the file from a backup or an older object version. Failing that, --unsafe-fixes "
+        "Restore the file from an older version, or from --restore-from. Failing that, "
+        "--unsafe-fixes "
         "drops its entry: a data file's rows are lost, and a delete file's rows come back."};
 
 const FindingInfo kFileUnreadable = {
@@ -30,7 +32,8 @@ const FindingInfo kFileUnreadable = {
     .impact = "Queries that read the file fail.",
     .cause = "An upload was cut off, or storage corrupted the file.",
     .remedy =
-        "Restore the file from a backup. Failing that, --unsafe-fixes drops its entry: a data "
+        "Restore the file from an older version, or from --restore-from. Failing that, "
+        "--unsafe-fixes drops its entry: a data "
         "file's rows are lost, and a delete file's rows come back."};
 
 const FindingInfo kFileUnchecked = {
@@ -45,33 +48,53 @@ const FindingInfo kFileUnchecked = {
         "unknown kind.",
     .remedy = "Remove the cause, and check again."};
 
-namespace {
-
-Fix RestoreOrDrop(const EntrySubject& subject) {
-  const Result<std::optional<std::string>>& command = subject.seen.old_version;
-  if (!command.ok()) {
-    return Fix::Drop(subject.file,
-                     "; older versions could not be looked for: " + command.error().message);
-  }
-  return *command ? Fix::Manual(RestoreAdvice(**command)) : Fix::Drop(subject.file);
-}
-
-}  // namespace
-
 void JudgePresence(const EntrySubject& subject, Faults& faults) {
   if (subject.seen.has_encrypted_columns)
     faults.Add({kFileUnchecked, "some of its columns are encrypted"}, Fix::None());
   const std::optional<Error>& failure = subject.seen.failure;
   if (!failure) return;
   if (failure->kind == ErrorKind::kCorrupt) {
-    faults.Add({kFileUnreadable, failure->message}, RestoreOrDrop(subject));
+    faults.Add({kFileUnreadable, failure->message}, Fix::Drop(subject.file));
   } else if (failure->kind == ErrorKind::kNotFound) {
     faults.Add({kFileMissing, fmt::format("not in storage, with its {}",
                                           Plural(subject.file.record_count, "row"))},
-               RestoreOrDrop(subject));
+               Fix::Drop(subject.file));
   } else {
     faults.Add({kFileUnchecked, failure->message}, Fix::None());
   }
+}
+
+const findings::Fault* FindLoss(const Faults& faults) {
+  const auto loss = std::ranges::find_if(faults.all(), [](const findings::Fault& fault) {
+    const FindingKind kind = fault.finding.kind;
+    return (kind == FindingKind::kFileMissing || kind == FindingKind::kFileUnreadable ||
+            kind == FindingKind::kDeletionVectorDamaged) &&
+           fault.Find(EntryField::kEntry) != nullptr;
+  });
+  return loss == faults.all().end() ? nullptr : &*loss;
+}
+
+Status JudgeCopy(const Faults& with_copy, const Faults& alone) {
+  for (const findings::Fault& fault : with_copy.all()) {
+    const Finding& finding = fault.finding;
+    if (finding.kind == FindingKind::kFileUnchecked)
+      return Error{ErrorKind::kUnavailable, finding.message};
+    if (finding.severity == Severity::kError && alone.Find(finding.kind) == nullptr)
+      return Corrupt("{}{}{}", finding.column, finding.column.empty() ? "" : ": ", finding.message);
+  }
+  return {};
+}
+
+void JudgeCopies(const iceberg::ContentFile& file, const evidence::CopySearch& search, Faults alone,
+                 Faults& faults) {
+  const findings::Fault& loss = *FindLoss(faults);
+  if (!search.restore) {
+    return faults.Restate(loss, search.is_unsettled ? Fix::Manual(search.account)
+                                                    : Fix::Drop(file, "; " + search.account));
+  }
+  alone.Add({Describe(loss.finding.kind), loss.finding.message},
+            Fix::Restoring(*search.restore, search.account));
+  faults = std::move(alone);
 }
 
 }  // namespace caulk::rules

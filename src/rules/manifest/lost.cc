@@ -1,6 +1,6 @@
 // A manifest that is missing, unreadable or cut short.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "rules/manifest/manifest.h"
@@ -16,8 +16,9 @@ const FindingInfo kManifestMissing = {
     .impact = "Queries that need it fail, and so do most writes.",
     .cause = "A lifecycle rule or a cleanup removed it.",
     .remedy =
-        "Rebuild it if its entries survive in other snapshots. Otherwise restore it; "
-        "--unsafe-fixes drops it, with all the files that it lists."};
+        "Restore it from an older version or from --restore-from, or rebuild it from other "
+        "metadata. Failing that, --unsafe-fixes adopts the unreferenced files that match its "
+        "record, and gives up the rest."};
 
 const FindingInfo kManifestUnreadable = {
     .kind = FindingKind::kManifestUnreadable,
@@ -28,12 +29,26 @@ const FindingInfo kManifestUnreadable = {
     .impact = "Queries that need it fail, and so do most writes.",
     .cause = "An upload was cut off, or storage corrupted the file.",
     .remedy =
-        "Rebuild it if its entries survive in other snapshots. Otherwise restore it; "
-        "--unsafe-fixes keeps what is left of one that was cut where a block ends, and drops any "
-        "other with all its files."};
+        "Restore it from an older version or from --restore-from, or rebuild it from its whole "
+        "blocks and other metadata. Failing that, --unsafe-fixes adopts the unreferenced files "
+        "that match its record, and gives up the rest."};
+
+const FindingInfo kFileUnreferenced = {
+    .kind = FindingKind::kFileUnreferenced,
+    .code = "DAT009",
+    .name = "file-unreferenced",
+    .severity = Severity::kNote,
+    .summary = "a data file that nothing names may be one of a lost manifest",
+    .impact = "It may hold the last copy of its rows, and an orphan cleanup would delete it.",
+    .cause =
+        "Its manifest is lost. Or it is left from a commit that failed, or a writer is about to "
+        "commit it. Reported only beside a lost manifest.",
+    .remedy =
+        "Write the paths of those that belong to the table in a file, and pass that to --adopt."};
 
 namespace {
 
+using evidence::Amount;
 using iceberg::ManifestFile;
 
 std::string Loss(const ManifestFile& manifest, int64_t files, int64_t rows) {
@@ -45,15 +60,45 @@ std::string Loss(const ManifestFile& manifest, int64_t files, int64_t rows) {
              : fmt::format("{} in {}", Plural(rows, "row"), Plural(files, "data file"));
 }
 
+std::string Show(const Amount& amount) {
+  return fmt::format("{} with {}", Plural(amount.files, "unreferenced file"),
+                     Plural(amount.rows, "row"));
+}
+
 TableFix Rebuild(const ManifestSubject& subject) {
-  Remedy remedy{.action = Remedy::kRebuild, .salvage = *subject.search.salvage};
+  const ManifestFile& manifest = subject.manifest;
+  const evidence::ManifestSearch& search = subject.search;
+  const evidence::Adoption& adoption = search.adoption;
+  const Amount lost =
+      Amount{manifest.live_files(), manifest.live_rows()}.Less(search.added).Less(search.existing);
+  Remedy remedy{.action = Remedy::kRebuild,
+                .salvage = search.salvage,
+                .lost_rows = manifest.holds_deletes ? 0 : lost.rows};
+  (manifest.holds_deletes ? remedy.lost_delete_files : remedy.lost_data_files) = lost.files;
   if (remedy.salvage.empty()) return TableFix::Safe(remedy, "it listed no live file");
-  if (!subject.search.predates_a_repair || subject.salvage_is_sound)
-    return TableFix::Safe(std::move(remedy), "all its entries survive in other snapshots");
-  return TableFix::Unsafe(
-      std::move(remedy), subject.manifest.live_rows(),
-      "its entries survive only as they were before an earlier repair, which "
-      "this check cannot safely make again: readers can see what they saw then");
+  std::vector<std::string> costs;
+  int64_t rows = WrappingAdd(lost.rows, adoption.taken.rows);
+  if (adoption.taken.files > 0) {
+    costs.push_back(fmt::format(
+        "adopting {} rests on {}", Show(adoption.taken),
+        adoption.is_named ? "--adopt" : "their being the only ones that match its record"));
+  }
+  if (adoption.takes_least_sequence_number)
+    costs.emplace_back(
+        "some get the least sequence number that they can have had, under which the same deletes "
+        "apply");
+  if (search.loses_row_ids) costs.emplace_back("some rows get new row ids");
+  if (!search.IsWhole(manifest))
+    costs.push_back("keeping what survives gives up " + Loss(manifest, lost.files, lost.rows));
+  if (search.predates_a_repair && !subject.salvage_is_sound) {
+    rows = manifest.live_rows();
+    costs.emplace_back(
+        "its entries survive only as they were before an earlier repair, which this check cannot "
+        "safely make again: readers can see what they saw then");
+  }
+  if (costs.empty())
+    return TableFix::Safe(std::move(remedy), "all its entries survive in other metadata");
+  return TableFix::Unsafe(std::move(remedy), rows, fmt::format("{}", fmt::join(costs, "; ")));
 }
 
 /// Keeps the entries that are left.
@@ -77,9 +122,19 @@ TableFix Choose(const ManifestSubject& subject) {
   const ManifestFile& manifest = subject.manifest;
   if (subject.table.FindSpec(manifest.spec_id) == nullptr)
     return TableFix::Manual("its entries may be whole: put the spec back in the table's metadata");
-  if (subject.search.restore_command)
-    return TableFix::Manual(RestoreAdvice(*subject.search.restore_command));
-  if (subject.search.salvage) return Rebuild(subject);
+  const evidence::ManifestSearch& search = subject.search;
+  if (search.copies.restore)
+    return TableFix::Restoring(*search.copies.restore, search.copies.account);
+  if (search.IsWhole(manifest)) return Rebuild(subject);
+  if (search.copies.is_unsettled) return TableFix::Manual("");
+  const evidence::Adoption& adoption = search.adoption;
+  if (adoption.left.files > 0 && !subject.is_named) {
+    return TableFix::Manual(
+        fmt::format("{} could be among its {}, but {}. Name its files with --adopt, or give them "
+                    "up by naming it with --file",
+                    Show(adoption.left), Plural(manifest.live_files(), "file"), adoption.obstacle));
+  }
+  if (!search.salvage.empty()) return Rebuild(subject);
   if (!subject.contents.failure) return WriteOff(subject);
   return TableFix::Unsafe(
       {Remedy::kDrop}, manifest.live_rows(),
@@ -101,8 +156,13 @@ void JudgeLostManifest(const ManifestSubject& subject, TableFaults& faults) {
   const ManifestFile& manifest = subject.manifest;
   const std::optional<Error>& failure = subject.contents.failure;
   const auto add = [&](const FindingInfo& kind, std::string message, TableFix fix) {
-    faults.push_back(
-        TableFault::Make(subject.place().Blocking(), {kind, std::move(message)}, std::move(fix)));
+    const evidence::ManifestSearch& search = subject.search;
+    const bool is_told = search.adoption.left.files > 0 && !subject.is_named;
+    faults.push_back(TableFault::Make(subject.place().Blocking(), {kind, std::move(message)},
+                                      std::move(fix)
+                                          .After(is_told ? "" : search.adoption.obstacle)
+                                          .After(search.failure)
+                                          .After(search.copies.account)));
   };
   if (failure && !IsLost(subject.table, manifest, subject.contents)) {
     add(kFileUnchecked, failure->kind == ErrorKind::kCorrupt ? "it is encrypted" : failure->message,
@@ -119,6 +179,14 @@ void JudgeLostManifest(const ManifestSubject& subject, TableFaults& faults) {
   } else if (failure) {
     add(kManifestUnreadable, failure->message, Choose(subject));
   }
+}
+
+void JudgeUnreferenced(const std::string& path, const Amount& file, TableFaults& faults) {
+  faults.push_back(TableFault::Make(
+      {.file = path},
+      {kFileUnreferenced,
+       fmt::format("it has {} in {}", Plural(file.rows, "row"), Plural(file.size_bytes, "byte"))},
+      TableFix::Manual("")));
 }
 
 }  // namespace caulk::rules

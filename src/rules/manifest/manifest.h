@@ -33,6 +33,7 @@ struct ManifestSubject {
   evidence::ManifestSearch search;  ///< Made only for a manifest that is lost or cut.
   /// The files of its surviving entries were opened, and every error in them has a safe fix.
   bool salvage_is_sound = false;
+  bool is_named = false;  ///< By --file.
 
   TableFault::Place place() const { return TableFault::Place::Of(manifest, index); }
 };
@@ -50,6 +51,8 @@ bool IsLost(const iceberg::TableModel& table, const iceberg::ManifestFile& manif
 void JudgeManifest(const ManifestSubject& subject, TableFaults& faults);
 
 void JudgeLostManifest(const ManifestSubject& subject, TableFaults& faults);
+/// A data file that may be one of a lost manifest, and that was not adopted.
+void JudgeUnreferenced(const std::string& path, const evidence::Amount& file, TableFaults& faults);
 void JudgeListRecord(const ManifestSubject& subject, TableFaults& faults);
 void JudgeSequenceNumbers(const ManifestSubject& subject, TableFaults& faults);
 void JudgeManifestForm(const ManifestSubject& subject, TableFaults& faults);

@@ -19,8 +19,9 @@ const FindingInfo kManifestListMissing = {
         "A writer cleaned up the list of a commit that had in fact succeeded, or a lifecycle rule "
         "removed it.",
     .remedy =
-        "Rebuild it if a retry's list or a later snapshot proves its contents. Otherwise restore "
-        "it; --unsafe-fixes goes back to the newest whole snapshot."};
+        "Restore it from an older version or from --restore-from, or rebuild it where other "
+        "metadata proves its contents. Failing that, --unsafe-fixes goes back to the newest whole "
+        "snapshot."};
 
 namespace {
 
@@ -28,12 +29,19 @@ using iceberg::Snapshot;
 
 TableFix Choose(const iceberg::TableMetadata& table, const Snapshot& snapshot, bool is_missing,
                 const evidence::ListSearch& search) {
+  if (search.copies.restore)
+    return TableFix::Restoring(*search.copies.restore, search.copies.account);
+  if (search.proven && search.loses_row_ids) {
+    return TableFix::Unsafe({Remedy::kUseList, search.source}, 0,
+                            "the commit's manifests prove its contents but not their order, so its "
+                            "rows may get each other's ids");
+  }
   if (search.proven) {
     return TableFix::Safe({Remedy::kUseList, search.source},
                           fmt::format("{} proves its contents{}", storage::BaseName(search.source),
                                       is_missing ? ", which are also put back in its place" : ""));
   }
-  if (search.restore_command) return TableFix::Manual(RestoreAdvice(*search.restore_command));
+  if (search.copies.is_unsettled) return TableFix::Manual("");
   if (search.older != nullptr) return GoBack(table, snapshot, search);
   return TableFix::Manual(
       "no older snapshot is whole. If the table was moved or copied, pass --map-prefix");
@@ -76,7 +84,7 @@ void JudgeLostList(const iceberg::TableMetadata& table, const Snapshot& snapshot
   }
   faults.push_back(
       TableFault::Make(place, {kManifestListMissing, is_missing ? "not in storage" : cause.message},
-                       Choose(table, snapshot, is_missing, *search)));
+                       Choose(table, snapshot, is_missing, *search).After(search->copies.account)));
 }
 
 void JudgeListForm(const SnapshotSubject& subject, TableFaults& faults) {

@@ -25,9 +25,9 @@ const FindingInfo kManifestListIncomplete = {
     .impact = "Rows are missing or deleted rows show, and no reader says so.",
     .cause = "The list was cut where a block ends, or a writer left manifests out of a commit.",
     .remedy =
-        "List the missing manifests again, if another list proves them. Otherwise restore the "
-        "list; "
-        "--unsafe-fixes goes back to the newest whole snapshot, or gives the files up."};
+        "Restore the list, or list the missing manifests again if other metadata proves them. "
+        "Failing that, --unsafe-fixes goes back to the newest whole snapshot, or gives the files "
+        "up."};
 
 namespace {
 
@@ -144,6 +144,8 @@ std::string Show(const Totals& lost) {
 TableFix Choose(const TableMetadata& table, const Snapshot& snapshot, const Shortfall& shortfall,
                 const evidence::ListSearch& search) {
   const Totals& lost = shortfall.lost;
+  if (search.copies.restore)
+    return TableFix::Restoring(*search.copies.restore, search.copies.account);
   if (search.proven) {
     const Remedy remedy{
         .action = Remedy::kUseList, .source = search.source, .lost_rows = lost.records};
@@ -159,6 +161,7 @@ TableFix Choose(const TableMetadata& table, const Snapshot& snapshot, const Shor
                     "so its writer may have meant to remove them",
                     name));
   }
+  if (search.copies.is_unsettled) return TableFix::Manual("");
   // Going back loses what the snapshot added, so it must bring back more than that.
   const bool lost_older_files =
       lost.delete_files > kDeleteFiles.Added(snapshot) || lost.records > kRows.Added(snapshot);
@@ -221,7 +224,7 @@ void JudgeShortfall(const TableMetadata& table, const Snapshot& snapshot,
                        {.kind = kManifestListIncomplete,
                         .message = std::move(message),
                         .severity = shortfall.is_error ? Severity::kError : Severity::kWarning},
-                       Choose(table, snapshot, shortfall, search)));
+                       Choose(table, snapshot, shortfall, search).After(search.copies.account)));
 }
 
 }  // namespace caulk::rules

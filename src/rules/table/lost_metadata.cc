@@ -18,14 +18,17 @@ const FindingInfo kMetadataMissing = {
         "A writer cleaned up after a commit that had in fact succeeded, or a lifecycle rule "
         "removed the file.",
     .remedy =
-        "Restore the file. Failing that, --unsafe-fixes points the catalog at the newest whole "
+        "Restore the file from an older version, or from --restore-from. Failing that, "
+        "--unsafe-fixes points the catalog at the newest whole "
         "metadata file that is proven to be this table's, and later commits are lost. If none is "
         "left, `caulk recover TABLE --from FOLDER --unsafe-fixes` rebuilds one."};
 
 namespace {
 
 TableFix Choose(const evidence::MetadataSearch& search) {
-  if (search.restore_command) return TableFix::Manual(RestoreAdvice(*search.restore_command));
+  const evidence::CopySearch& copies = search.copies;
+  if (copies.restore) return TableFix::Restoring(*copies.restore, copies.account);
+  if (copies.is_unsettled) return TableFix::Manual("");
   if (!search.earlier) return TableFix::Manual("no earlier metadata file has a whole snapshot");
   const evidence::EarlierMetadata& earlier = *search.earlier;
   if (!earlier.is_proven) {
@@ -48,7 +51,7 @@ void JudgeLostMetadata(std::string_view location, const Error& cause,
   findings::Claim claim{kMetadataMissing, cause.message};
   if (search.earlier && search.earlier->is_proven) claim.actual = search.earlier->path;
   faults.push_back(TableFault::Make({.file = std::string(location), .blocks_commits = true},
-                                    std::move(claim), Choose(search)));
+                                    std::move(claim), Choose(search).After(search.copies.account)));
 }
 
 }  // namespace caulk::rules
