@@ -21,6 +21,17 @@ bool WantsGzip(const iceberg::TableMetadata& metadata) {
   return EqualsIgnoreCase(metadata.Property("write.metadata.compression-codec"), "gzip");
 }
 
+void LogBase(const iceberg::TableMetadata& base, std::string_view location, json& log) {
+  const int64_t most = std::max<int64_t>(
+      1, ParseInt(base.Property("write.metadata.previous-versions-max")).value_or(100));
+  const int64_t logged_ms = base.metadata_log_ms.empty() ? INT64_MIN : base.metadata_log_ms.back();
+  log.push_back(
+      {{"metadata-file", location}, {"timestamp-ms", std::max(base.last_updated_ms, logged_ms)}});
+  if (std::ssize(log) > most) log.erase(log.begin(), log.end() - most);
+}
+
+}  // namespace
+
 void AddSnapshot(const iceberg::TableMetadata& base, const TableUpdate& update, json& document) {
   const iceberg::Snapshot& snapshot = *update.snapshot;
   document["snapshots"].push_back(iceberg::ToJson(snapshot, base.format_version));
@@ -41,17 +52,6 @@ void AddSnapshot(const iceberg::TableMetadata& base, const TableUpdate& update, 
   document["snapshot-log"].push_back(
       {{"snapshot-id", snapshot.id}, {"timestamp-ms", snapshot.timestamp_ms}});
 }
-
-void LogBase(const iceberg::TableMetadata& base, std::string_view location, json& log) {
-  const int64_t most = std::max<int64_t>(
-      1, ParseInt(base.Property("write.metadata.previous-versions-max")).value_or(100));
-  const int64_t logged_ms = base.metadata_log_ms.empty() ? INT64_MIN : base.metadata_log_ms.back();
-  log.push_back(
-      {{"metadata-file", location}, {"timestamp-ms", std::max(base.last_updated_ms, logged_ms)}});
-  if (std::ssize(log) > most) log.erase(log.begin(), log.end() - most);
-}
-
-}  // namespace
 
 std::optional<MetadataName> ParseMetadataName(std::string_view name) {
   if (name.starts_with('.')) return std::nullopt;

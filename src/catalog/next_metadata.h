@@ -22,6 +22,10 @@ struct MetadataName {
   int64_t version = -1;
 };
 
+/// Adds the snapshot of an update to the document of `base`, and moves its refs.
+void AddSnapshot(const iceberg::TableMetadata& base, const TableUpdate& update,
+                 nlohmann::json& document);
+
 /// Nothing if the name is not that of a metadata file.
 std::optional<MetadataName> ParseMetadataName(std::string_view name);
 

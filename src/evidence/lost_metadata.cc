@@ -86,7 +86,8 @@ class Folder {
     return {};
   }
 
-  bool HasCommitAfter(const TableMetadata& newest) const {
+  /// Its list; empty if there is none.
+  std::string FindCommitAfter(const TableMetadata& newest) const {
     std::set<std::string_view> known;
     for (const iceberg::Snapshot& snapshot : newest.snapshots)
       known.insert(storage::BaseName(snapshot.manifest_list));
@@ -97,9 +98,9 @@ class Folder {
       const auto parent = ParseInt(avro.header()->Get("parent-snapshot-id"));
       const bool follows_a_head = std::ranges::any_of(
           newest.refs, [&](const auto& ref) { return ref.second.snapshot_id == parent; });
-      if (id && follows_a_head && newest.FindSnapshot(*id) == nullptr) return true;
+      if (id && follows_a_head && newest.FindSnapshot(*id) == nullptr) return list;
     }
-    return false;
+    return "";
   }
 
   /// Empty if it cannot be known.
@@ -129,7 +130,7 @@ class Folder {
         return std::string();
       if (newest == nullptr) newest = metadata;
     }
-    return newest != nullptr && HasCommitAfter(*newest) ? newest->uuid : std::string();
+    return newest != nullptr && !FindCommitAfter(*newest).empty() ? newest->uuid : std::string();
   }
 
   Storage& storage_;
@@ -151,22 +152,29 @@ Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,
                SearchCopies(storage, backups, {pointer.metadata_location, is_missing},
                             [&](const std::string& path) { return folder.ProveCopy(path); }));
   if (search.copies.restore) return search;
-  bool had_rows = false;
+  std::set<std::string> committed = {pointer.previous_location};
   for (const std::string& path : folder.Candidates()) {
+    CAULK_TRY(progress.Advance(0));
     CAULK_ASSIGN(const Metadata earlier, ReadIfWhole(storage, path));
     if (earlier == nullptr) continue;
     CAULK_ASSIGN(const bool is_proven, folder.Owns(path, *earlier));
     if (!is_proven && search.earlier) continue;
     const iceberg::Snapshot* head = earlier->Head("main");
-    // Going back past every damaged snapshot to the table as it was created would empty it.
-    if (head == nullptr && had_rows) continue;
-    had_rows = had_rows || head != nullptr;
-    CAULK_ASSIGN(
-        const std::optional<iceberg::ManifestList> list,
-        head ? ReadWhole(storage, progress, *head) : std::optional(iceberg::ManifestList()));
-    if (!list) continue;
-    search.earlier = {path, earlier->uuid, ListedRows(list->manifests), is_proven};
-    search.has_trace = earlier->snapshots.empty() || folder.HasCommitAfter(*earlier);
+    const Result<iceberg::ManifestList> list =
+        head ? iceberg::ReadManifestsOf(storage, *head) : iceberg::ManifestList();
+    if (!IsLoss(list.status())) CAULK_TRY(list);
+    // What else it has lost is for the next repair. But a failed commit removes its list.
+    if (!list.ok() && !committed.contains(path) &&
+        !committed.contains(std::string(storage::BaseName(path)))) {
+      for (const std::string& logged : earlier->metadata_log)
+        committed.emplace(storage::BaseName(logged));
+      continue;
+    }
+    const int64_t rows = list.ok() ? ListedRows(list->manifests)
+                                   : ParseInt(head->Summary("total-records")).value_or(0);
+    search.earlier = {path, earlier->uuid, rows, is_proven};
+    search.later_list = folder.FindCommitAfter(*earlier);
+    search.has_trace = earlier->snapshots.empty() || !search.later_list.empty();
     if (is_proven) break;
   }
   return search;

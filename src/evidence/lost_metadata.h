@@ -20,8 +20,9 @@ struct EarlierMetadata {
 
 struct MetadataSearch {
   CopySearch copies;
-  std::optional<EarlierMetadata> earlier;  ///< The newest whose main branch is whole.
+  std::optional<EarlierMetadata> earlier;  ///< The newest that was committed.
   bool has_trace = false;  ///< A manifest list tells of a commit that came after it.
+  std::string later_list;
 };
 
 Result<MetadataSearch> SearchMetadata(Storage& storage, Progress& progress,

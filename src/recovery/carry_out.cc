@@ -21,7 +21,11 @@ Result<std::string> NewMetadata(const Site& site, const Recovery& recovery,
   const std::string logged = site.is_folder()
                                  ? JoinPath(base.MetadataFolder(), recovery.source.name())
                                  : recovery.source.path;
-  if (snapshot) return catalog::NextMetadata(base, logged, {*snapshot, site.options.branch});
+  if (snapshot)
+    return catalog::NextMetadata(base, logged,
+                                 {.snapshot = snapshot,
+                                  .branch = site.options.branch,
+                                  .timestamp_ms = snapshot->timestamp_ms});
   nlohmann::json document = *base.document;
   if (recovery.step != Step::kRebuild) {
     document["metadata-log"].push_back(

@@ -242,14 +242,20 @@ class Chooser {
       if (recovery_.step != Step::kNone) return {};
     }
     if (current_.metadata != nullptr) return RequireOneHistory(current_, /*and_table=*/false);
-    CAULK_ASSIGN(const MetadataFile head, HeadOfFolder());
-    if (head.metadata != nullptr) return Take(head);
+    CAULK_ASSIGN(MetadataFile head, HeadOfFolder());
+    if (head.metadata != nullptr && list.empty()) return Take(head);
+    if (head.metadata != nullptr) {
+      CAULK_TRY(is_absent() ? SpellAsRecorded(head) : RequireOwn(head, head.path == previous_));
+    }
 
     std::string uuid;
     if (is_lost()) {
       CAULK_ASSIGN(uuid, UuidOfLost(storage_, *folder_, current_.path, previous_));
     }
-    CAULK_ASSIGN(const Rebuilt rebuilt, Rebuild(site_, folder_->path(), list, current_.path, uuid));
+    CAULK_ASSIGN(const Rebuilt rebuilt,
+                 head.metadata != nullptr
+                     ? Continue(site_, head, list, current_.path)
+                     : Rebuild(site_, folder_->path(), list, current_.path, uuid));
     Choose(Step::kRebuild, rebuilt.file,
            "rebuild the metadata from {} and its manifests' headers.");
     recovery_.details.insert(recovery_.details.end(), rebuilt.details.begin(),

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "catalog/next_metadata.h"
 #include "evidence/lost_list.h"
 #include "evidence/neighbours.h"
 #include "formats/json.h"
@@ -25,9 +26,10 @@ constexpr int kHeaderThreads = 16;  // They mostly wait.
 constexpr int32_t kFirstPartitionFieldId = 1000;
 
 /// The snapshots that the lists in a folder tell of, each as its header has it.
-Result<std::vector<Snapshot>> ReadLists(const Site& site, const std::string& folder) {
+Result<std::vector<Snapshot>> ReadLists(const Site& site, const std::string& folder,
+                                        std::string_view prefix = "snap-") {
   Storage& storage = *site.handle.storage();
-  CAULK_ASSIGN(const std::vector<ListedFile> files, storage.ListNamed(folder, "snap-"));
+  CAULK_ASSIGN(const std::vector<ListedFile> files, storage.ListNamed(folder, prefix));
   std::vector<Snapshot> lists(files.size());
   CAULK_TRY(ParallelFor(files.size(), kHeaderThreads, [&](size_t i, int) -> Status {
     CAULK_TRY(site.progress->Advance(0));
@@ -188,6 +190,25 @@ std::string RecordedFolder(const Site& site, const std::string& folder,
   return {};
 }
 
+Properties SummaryOf(const Layout& layout) {
+  Properties summary = {{"operation", "overwrite"}};
+  for (const auto& [key, total] : iceberg::kTotalKeys)
+    summary[std::string(key)] = std::to_string(layout.totals.*total);
+  return summary;
+}
+
+Result<iceberg::ManifestList> ReadNamed(const Site& site, const Snapshot& head) {
+  CAULK_ASSIGN(std::optional<iceberg::ManifestList> whole,
+               evidence::ReadWhole(*site.handle.storage(), *site.progress, head));
+  if (!whole) {
+    return Fail(ErrorKind::kUsage,
+                "{} or one of its manifests is missing or damaged. Restore it, or name an earlier "
+                "list with --from",
+                head.manifest_list);
+  }
+  return *std::move(whole);
+}
+
 Result<Json> Document(const Site& site, const std::string& folder, Snapshot head,
                       const iceberg::ManifestList& list, int64_t last_sequence_number) {
   Layout layout;
@@ -217,9 +238,7 @@ Result<Json> Document(const Site& site, const std::string& folder, Snapshot head
   head.manifest_list = storage::JoinPath(recorded, storage::BaseName(head.manifest_list));
   head.timestamp_ms = NowMs();
   head.schema_id = static_cast<int32_t>(schemas.size() - 1);
-  head.summary = {{"operation", "overwrite"}};
-  for (const auto& [key, total] : iceberg::kTotalKeys)
-    head.summary[std::string(key)] = std::to_string(layout.totals.*total);
+  head.summary = SummaryOf(layout);
   if (version >= 3) {
     head.first_row_id = head.first_row_id.value_or(0);
     head.added_rows = next_row_id - *head.first_row_id;
@@ -263,6 +282,55 @@ Error NameOneOf(std::string_view problem, std::vector<std::string> paths) {
   return error;
 }
 
+Result<Rebuilt> Continue(const Site& site, const evidence::MetadataFile& earlier,
+                         const std::string& list, const std::string& lost) {
+  const iceberg::TableMetadata& base = *earlier.metadata;
+  CAULK_ASSIGN(const std::vector<Snapshot> lists,
+               ReadLists(site, std::string(storage::Parent(list)), storage::BaseName(list)));
+  const Snapshot* parent = base.Head(site.options.branch);
+  if (lists.size() != 1 || base.FindSnapshot(lists[0].id) != nullptr ||
+      lists[0].parent_id != (parent ? std::optional(parent->id) : std::nullopt) ||
+      (base.format_version > 1 && lists[0].sequence_number <= base.last_sequence_number)) {
+    return Fail(ErrorKind::kUsage, "{} is not the list of a commit that follows {}", list,
+                earlier.name());
+  }
+  Snapshot head = lists[0];
+  CAULK_ASSIGN(const iceberg::ManifestList whole, ReadNamed(site, head));
+  Layout layout;
+  for (const ManifestFile& manifest : whole.manifests) {
+    CAULK_TRY(layout.Add(*site.handle.storage(), manifest));
+    if (base.FindSpec(manifest.spec_id) == nullptr ||
+        layout.last_column_id > base.stated.last_column_id) {
+      return Fail(ErrorKind::kUsage, "{} has a column or a partition spec that {} lacks",
+                  manifest.path, earlier.name());
+    }
+    if (head.first_row_id && manifest.first_row_id) {
+      head.added_rows =
+          std::max(head.added_rows.value_or(0),
+                   WrappingAdd(*manifest.first_row_id - *head.first_row_id, manifest.live_rows()));
+    }
+  }
+  head.manifest_list = storage::JoinPath(base.MetadataFolder(), storage::BaseName(list));
+  head.timestamp_ms = std::max(NowMs(), catalog::LatestTimeMs(base) + 1);
+  head.schema_id = base.current_schema_id;
+  head.summary = SummaryOf(layout);
+  Json document = *base.document;
+  document["last-updated-ms"] = head.timestamp_ms;
+  catalog::AddSnapshot(base, {head, site.options.branch}, document);
+  document["metadata-log"].push_back(
+      {{"metadata-file", earlier.path}, {"timestamp-ms", base.last_updated_ms}});
+  if (!lost.empty())
+    document["metadata-log"].push_back(
+        {{"metadata-file", lost}, {"timestamp-ms", head.timestamp_ms}});
+  document["properties"][evidence::kRecoveredFromKey] = storage::BaseName(list);
+  CAULK_ASSIGN(auto metadata, iceberg::ParseTableMetadata(std::move(document)));
+  return Rebuilt{
+      {list, std::move(metadata)},
+      {fmt::format("All else is as in {}. Nothing proves that this snapshot was committed to {}, "
+                   "or that no later change is lost. Its time and operation are made up.",
+                   earlier.name(), site.options.branch)}};
+}
+
 Result<Rebuilt> Rebuild(const Site& site, const std::string& folder, const std::string& list,
                         const std::string& lost, const std::string& uuid) {
   CAULK_ASSIGN(const std::vector<Snapshot> lists, ReadLists(site, folder));
@@ -286,15 +354,8 @@ Result<Rebuilt> Rebuild(const Site& site, const std::string& folder, const std::
     return NameOneOf(
         folder + " holds no metadata file, and its manifest lists end in several lines", paths);
   }
-  CAULK_ASSIGN(const std::optional<iceberg::ManifestList> whole,
-               evidence::ReadWhole(*site.handle.storage(), *site.progress, *head));
-  if (!whole) {
-    return Fail(ErrorKind::kUsage,
-                "{} or one of its manifests is missing or damaged. Restore it, or name an earlier "
-                "list with --from",
-                head->manifest_list);
-  }
-  CAULK_ASSIGN(Json document, Document(site, folder, *head, *whole,
+  CAULK_ASSIGN(const iceberg::ManifestList whole, ReadNamed(site, *head));
+  CAULK_ASSIGN(Json document, Document(site, folder, *head, whole,
                                        std::max(tips[0]->sequence_number, head->sequence_number)));
   document["table-uuid"] = uuid.empty() ? RandomUuid() : uuid;
   document["properties"][evidence::kRecoveredFromKey] = storage::BaseName(head->manifest_list);

@@ -16,6 +16,11 @@ struct Rebuilt {
 Result<Rebuilt> Rebuild(const Site& site, const std::string& folder, const std::string& list,
                         const std::string& lost, const std::string& uuid);
 
+/// `earlier`, with the commit that `list` tells of on top of the branch. kUsage unless that commit
+/// follows the branch's head and fits its schemas.
+Result<Rebuilt> Continue(const Site& site, const evidence::MetadataFile& earlier,
+                         const std::string& list, const std::string& lost);
+
 /// kUsage: `problem`, and then the files on lines of their own.
 Error NameOneOf(std::string_view problem, std::vector<std::string> paths);
 

@@ -131,7 +131,7 @@ std::vector<std::string> PlanSentences(const Report& report) {
   if (plan.fixes == 0) return {};
   if (report.command == Command::kRecover) return plan.details;
   if (plan.operation == "repoint") {
-    return {"point the table at older metadata that is whole. Commits since then are left behind.",
+    return {"point the table at older metadata. Commits since then are left behind.",
             "Pause writers until it is done, then reload consumers that keep a copy of the table."};
   }
   if (plan.operation == "restore") {

@@ -360,11 +360,13 @@ def rewritten_manifest_missing(lake, table, forge):
 
 
 @damage("manifest-missing", "metadata", fix="unsafe", ids=without(range(200, 400)))
-def only_manifest_of_some_files_missing(lake, table, forge):
-    forge.delete(forge.entries()[2]["manifest"])
+def manifest_missing_with_its_files(lake, table, forge):
+    for entry in forge.entries(0)[2:]:
+        forge.delete(entry["data_file"]["file_path"])
+    forge.delete(entry["manifest"])
 
 
-@damage("manifest-unreadable", "metadata", fix="unsafe", ids=without(range(200, 400)))
+@damage("manifest-unreadable", "metadata", fix="unsafe")
 def manifest_cut_short(lake, table, forge):
     path = forge.entries()[2]["manifest"]
     forge.write(path, forge.read(path)[:-40])

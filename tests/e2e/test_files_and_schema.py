@@ -51,7 +51,7 @@ def test_a_mapping_that_gives_a_files_column_to_another(lake, tmp_path):
         (pa.decimal128(9, 2), pa.decimal128(12, 2), Decimal(1), True),
         (pa.decimal128(9, 2), pa.decimal128(9, 3), Decimal(1), True),
         (pa.timestamp("us"), pa.int64(), 1, True),
-        (pa.binary(), pa.string(), "a", False),
+        (pa.string(), pa.binary(), "a", False),
         (pa.list_(pa.int64()), pa.list_(pa.int32()), [1], False),
         (pa.list_(pa.int32()), pa.list_(pa.int64()), [1], True),
     ],

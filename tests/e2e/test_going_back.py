@@ -50,16 +50,37 @@ def test_expiry_erases_no_live_file_once_the_lost_list_turns_up(lake, java):
     assert java.ids(lake, TABLE) == list(range(20))
 
 
-def test_a_table_is_not_pointed_past_its_damaged_snapshots_to_an_empty_one(lake):
+def test_a_table_is_not_pointed_past_snapshots_that_can_be_mended(lake):
     table = Writer(lake)
-    table.fill(2)
+    table.fill(5)
     forge = table.forge
     forge.delete(forge.manifests()[-1]["manifest_path"])
     forge.delete(forge.metadata_location)
 
-    refused = assert_writes_nothing(lake, 1, "repair", TABLE, "--unsafe-fixes")
+    repointed = lake.repair(TABLE, "--unsafe-fixes")
 
-    assert [finding["fix"] for finding in refused.findings("metadata-missing")] == ["manual"]
+    assert (repointed.status, repointed["committed"]) == (1, True)
+    assert_commits(lake.repair(TABLE, "--unsafe-fixes"))
+    assert table.ids() == list(range(40)) and lake.check(TABLE).status == 0
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_the_commit_of_a_lost_metadata_file_is_kept_by_naming_its_list(lake, java, version):
+    table = Writer(lake, version)
+    table.fill(3)
+    forge = table.forge
+    lists = [snapshot["manifest-list"] for snapshot in forge.metadata["snapshots"]]
+    forge.delete(forge.metadata_location)
+    assert f"--from {lists[2]}" in lake.check(TABLE).findings("metadata-missing")[0]["advice"]
+    assert_writes_nothing(lake, 2, "recover", TABLE, "--unsafe-fixes", "--from", lists[0])
+
+    assert_commits(lake.run("recover", TABLE, "--yes", "--unsafe-fixes", "--from", lists[2]))
+
+    assert lake.check(TABLE, "--all-snapshots").findings() == []
+    assert [snapshot["manifest-list"] for snapshot in table.forge.metadata["snapshots"]] == lists
+    table.commit(table.data([30]))
+    assert java.files_erased_by_expiry(lake, TABLE) == []
+    assert java.ids(lake, TABLE) == list(range(31))
 
 
 def test_a_branch_that_only_the_lost_metadata_had_is_not_called_repaired(lake):
@@ -102,8 +123,8 @@ def lose_merged_manifest_and_a_file(table):
     ("lose", "rows"),
     [
         (lose_list, 20),
-        (lose_manifest, 20),
-        (spoil_manifest, 20),
+        (lose_manifest, 30),
+        (spoil_manifest, 30),
         (lose_merged_manifest_and_a_file, 40),
     ],
 )

@@ -9,15 +9,15 @@ from harness.writer import TABLE, Writer
 
 def damage(table, fates):
     """One file for each letter: `u` is unreadable, `m` missing, `l` in a lost manifest, `c` in a
-    corrupt one, and `.` whole."""
+    corrupt one, and `.` whole. The files of those manifests are gone too."""
     files = table.fill(len(fates))
     forge = table.forge
     for fate, entry in zip(fates, forge.entries(), strict=True):
         if fate == "u":
             mishaps.spoil(entry["data_file"])
-        elif fate == "m":
+        elif fate != ".":
             local_path(entry["data_file"]["file_path"]).unlink()
-        elif fate == "l":
+        if fate == "l":
             forge.delete(entry["manifest"])
         elif fate == "c":
             forge.write(entry["manifest"], b"")
@@ -36,7 +36,10 @@ def test_nothing_is_dropped(lake, fates):
 def test_one_lost_manifest_that_lists_most_files_is_not_dropped(lake):
     table = Writer(lake)
     table.fill(2)
-    table.commit(*(table.data([100 + i]) for i in range(8)))
+    files = [table.data([100 + i]) for i in range(8)]
+    table.commit(*files)
+    for file in files:
+        table.forge.delete(file["file_path"])
     table.forge.delete(table.forge.manifests()[0]["manifest_path"])
     assert_writes_nothing(lake, 1, "repair", TABLE, "--unsafe-fixes")
 

@@ -34,7 +34,9 @@ const Outcome kRowsHide = {"delete", 0, 0};
 const Outcome kRowsShow = {"overwrite", 0, 0};
 const Outcome kTwinGoes = {"delete", -10, 0};
 
-constexpr auto kAnything = static_cast<iceberg::Effect>(UINT16_MAX);
+// Every permit. kAdopt is a demand, which the guard makes itself.
+constexpr auto kAnything =
+    static_cast<iceberg::Effect>(UINT16_MAX ^ static_cast<int>(iceberg::Effect::kAdopt));
 
 std::vector<Case> AllowedCases() {
   return {

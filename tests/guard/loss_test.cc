@@ -134,6 +134,30 @@ TEST_F(LostManifest, IsRebuiltFromStandIns) {
   EXPECT_EQ(OutcomeOf(difference), Outcome("replace", 0, 0));
 }
 
+TEST_F(LostManifest, ThatIsKeptInPartLosesTheRest) {
+  std::filesystem::remove(manifest_.path);
+  Premises::LostManifest part = FoundAs({entries_[0]});
+  part.may_lose_files = true;
+  const Difference difference = Replace({entries_[0]}, part);
+  ASSERT_OK(Refusal(difference));
+  EXPECT_EQ(difference.data_files_leaving, 1);
+  EXPECT_EQ(difference.row_change, -*manifest_.existing.rows / 2 - *manifest_.added.rows / 2);
+}
+
+TEST_F(LostManifest, AdoptsNoFileThatIsLiveOrWasDeleted) {
+  std::filesystem::remove(manifest_.path);
+  const auto adopt = [&](const Entries& entries) {
+    Premises::LostManifest adopted = FoundAs(entries);
+    adopted.stand_ins[0].is_adopted = true;
+    return Refusal(Replace(entries, adopted));
+  };
+  ASSERT_OK(adopt(entries_));
+  EXPECT_THAT(adopt({entries_[0], Bystanders()[0]}), IsRefused("it has another entry"));
+  const Entry buried = Data("buried");
+  rig_.table.Commit(rig_.table.Write({buried.As(EntryStatus::kDeleted)}), "delete");
+  EXPECT_THAT(adopt({entries_[0], buried}), IsRefused("marks it DELETED"));
+}
+
 TEST_F(LostManifest, IsNotRebuiltFromTooFew) {
   std::filesystem::remove(manifest_.path);
   EXPECT_THAT(Refusal(Replace({entries_[0]}, FoundAs({entries_[0]}))),

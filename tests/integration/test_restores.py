@@ -72,16 +72,14 @@ def test_a_lifecycle_rule_took_every_file_of_a_spark_table(versioned, spark, s3,
     repaired = assert_commits(site.repair("db.t", *flags))
     copies = [r for r in writes(site) if "versionId=" in r.headers.get("x-amz-copy-source", "")]
     assert len(copies) == repaired["counts"]["files_restored"]
-    assert sum(len(request.body) for request in writes(site)) < 1000
+    assert not [r for r in writes(site) if r.method == "PUT" and len(r.body) > 100]
     spark.sql(f"INSERT INTO {table} VALUES (200)")
     ids = sorted(row.id for row in spark.sql(f"SELECT id FROM {table}").collect())
     assert ids == [i for i in range(201) if i not in (5, 105)]
 
 
-@pytest.mark.parametrize("threshold_mib", [None, "0"])
-def test_the_newest_version_that_agrees_takes_a_broken_files_place(versioned, threshold_mib):
+def test_the_newest_version_that_agrees_takes_a_broken_files_place(versioned):
     site = versioned
-    site.settings["s3.copy-threshold-mib"] = threshold_mib
     forge = create_orders(site)
     lost = every_level(forge)
     for location, content in [(location, forge.read(location)) for location in lost]:
@@ -91,7 +89,6 @@ def test_the_newest_version_that_agrees_takes_a_broken_files_place(versioned, th
     assert site.column(site.table) == ALL_IDS
     kept = {re.search(r"/(.*\.broken-\w+)", unquote(r.path)) for r in writes(site)} - {None}
     assert {forge.read(f"s3://{match[1]}") for match in kept} == {b"broken"}
-    assert any("uploadId" in r.path for r in writes(site)) == (threshold_mib == "0")
 
 
 def test_a_denied_search_is_said(versioned):

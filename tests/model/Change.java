@@ -9,7 +9,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.TableUpdate;
+import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
 
 /** One commit by Iceberg Java, and what its writer means by it. */
@@ -33,12 +33,12 @@ final class Change {
   }
 
   /** Gives false if Java refused, as it may only on a damaged table. */
-  boolean land(String group, String kind, String detail, Function<Table, TableUpdate<?>> build) {
+  boolean land(String group, String kind, String detail, Function<Table, SnapshotUpdate<?>> build) {
     Set<Long> meant =
         world.table().snapshot(branch) == null ? new TreeSet<>() : world.meant(branch);
     String pointer = world.catalog.pointer();
     try {
-      TableUpdate<?> update = build.apply(world.realTable());
+      SnapshotUpdate<?> update = build.apply(world.realTable());
       if (!branch.equals("main")) {
         update.toBranch(branch);
       }
@@ -57,7 +57,7 @@ final class Change {
     return true;
   }
 
-  private TableUpdate<?> addFiles(Table table) {
+  private SnapshotUpdate<?> addFiles(Table table) {
     if (deletes.isEmpty()) {
       boolean fast = world.fragile.contains(branch) || world.dice.percent(60);
       AppendFiles append = fast ? table.newFastAppend() : table.newAppend();

@@ -180,3 +180,18 @@ def test_other_threads_run_and_ctrl_c_stops_a_check():
             caulk.check("db.t", uri=f"http://127.0.0.1:{catalog.getsockname()[1]}")
         callers[0].close()
     assert raised.value.result.error.kind == "interrupted"
+
+
+def test_lost_files_are_restored_and_adopted(lake, tmp_path):
+    table = lake.create("db.t", pa.table({"id": [1, 2]}), pa.table({"id": [3]}))
+    forge = lake.forge("db.t")
+    first, second = forge.entries()
+    forge.delete(first["manifest"])
+    backup = shutil.copytree(lake.table_folder("db.t"), tmp_path / "backup")
+    forge.delete(second["data_file"]["file_path"])
+    (tmp_path / "files").write_text(first["data_file"]["file_path"])
+    sources = caulk.check(table, restore_from=backup).findings["source"].drop_null().to_pylist()
+    assert [Path(source).is_relative_to(backup) for source in sources] == [True]
+    done = caulk.repair(table, restore_from=[backup], adopt=tmp_path / "files", unsafe_fixes=True)
+    assert done.committed and done.counts.files_restored == 1
+    assert lake.column("db.t") == [1, 2, 3]

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "rules/table/table.h"
 
@@ -19,7 +20,7 @@ const FindingInfo kMetadataMissing = {
         "removed the file.",
     .remedy =
         "Restore the file from an older version, or from --restore-from. Failing that, "
-        "--unsafe-fixes points the catalog at the newest whole "
+        "--unsafe-fixes points the catalog at the newest "
         "metadata file that is proven to be this table's, and later commits are lost. If none is "
         "left, `caulk recover TABLE --from FOLDER --unsafe-fixes` rebuilds one."};
 
@@ -29,7 +30,7 @@ TableFix Choose(const evidence::MetadataSearch& search) {
   const evidence::CopySearch& copies = search.copies;
   if (copies.restore) return TableFix::Restoring(*copies.restore, copies.account);
   if (copies.is_unsettled) return TableFix::Manual("");
-  if (!search.earlier) return TableFix::Manual("no earlier metadata file has a whole snapshot");
+  if (!search.earlier) return TableFix::Manual("no earlier metadata file is left");
   const evidence::EarlierMetadata& earlier = *search.earlier;
   if (!earlier.is_proven) {
     return TableFix::Manual(fmt::format(
@@ -37,11 +38,19 @@ TableFix Choose(const evidence::MetadataSearch& search) {
         "this one and not another that shares the folder",
         earlier.uuid));
   }
+  const std::string later =
+      search.later_list.empty()
+          ? ""
+          : fmt::format(
+                "if the commit whose list is left was to this branch, keep it instead with: caulk "
+                "recover TABLE --unsafe-fixes --from {}",
+                ForShell(search.later_list));
   return TableFix::Unsafe(
-      {Remedy::kRepoint, earlier.path}, 0,
-      fmt::format("going back to {}, with its {}, loses every commit made after "
-                  "it; their rows cannot be counted",
-                  earlier.path, Plural(earlier.rows, "row")));
+             {Remedy::kRepoint, earlier.path}, 0,
+             fmt::format("going back to {}, with its {}, loses every commit made after "
+                         "it; their rows cannot be counted",
+                         earlier.path, Plural(earlier.rows, "row")))
+      .After(later);
 }
 
 }  // namespace

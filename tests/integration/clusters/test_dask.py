@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import os
+import shutil
 import signal
 from functools import partial
 
@@ -137,6 +138,18 @@ def test_a_repair_with_a_worker_killed_in_each_stage(client, damaged, tmp_path, 
     secret = {"s3.secret-access-key": "hunter2"}
     assert damaged.repair(engine=client, properties=secret) == damaged.repair()
     assert len(marks) > 1 and all(mark.exists() for mark in marks)
+
+
+def test_workers_see_copies_and_stand_ins(client, lake, tmp_path):
+    lake.create("db.t", *(pa.table({"id": [i] * i}) for i in (1, 2, 3)))
+    forge = lake.forge("db.t")
+    entries = forge.entries()
+    forge.delete(entries[0]["manifest"])
+    backup = shutil.copytree(lake.table_folder("db.t"), tmp_path / "backup")
+    for lost in (entries[1]["manifest"], entries[1]["data_file"]["file_path"], forge.snapshot()["manifest-list"]):
+        forge.delete(lost)
+    done = caulk.repair(lake.load("db.t"), engine=client, restore_from=backup, unsafe_fixes=True)
+    assert done.counts.files_restored == 3 and lake.column("db.t") == [1, 2, 2, 3, 3, 3]
 
 
 @pytest.mark.parametrize("kind", [KeyboardInterrupt, TimeoutError])
