@@ -99,9 +99,12 @@ std::set<std::string> ChangedManifests(const plan::Revision& revision) {
 Status CheckCommitted(Session& session, const plan::Plan& plan, const commit::Outcome& outcome) {
   const plan::Revision& revision = outcome.draft.revision;
   scan::CheckRequest request = RequestLike(*plan.check);
+  // The first check has seen the entries that stand in for those of a whole manifest.
+  const bool has_loss = std::ranges::any_of(revision.premises.lost, [&](const auto& lost) {
+    return lost.second.may_lose_files || plan.check->stand_ins == 0;
+  });
   const bool sees_all = revision.snapshot_id != plan.check->snapshot_id || revision.pinned ||
-                        !revision.premises.lost.empty() ||
-                        !outcome.draft.declaration.difference.shapes.empty();
+                        has_loss || !outcome.draft.declaration.difference.shapes.empty();
   // The entries of an older snapshot have not been checked at all.
   if (!revision.goes_back()) {
     Result<std::vector<uint64_t>> paths = PathsToOpen(plan);

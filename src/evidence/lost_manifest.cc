@@ -12,10 +12,12 @@
 #include "evidence/lost_manifest.h"
 
 #include <set>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "evidence/remains.h"
+#include "findings/scope.h"
 #include "findings/summary_keys.h"
 #include "iceberg/manifest_list.h"
 #include "iceberg/manifest_reader.h"
@@ -57,18 +59,18 @@ class Salvager {
   }
 
  private:
-  using File = std::pair<std::string, std::optional<int64_t>>;
+  using Files = std::unordered_set<uint64_t>;  // Hashes of a path and a vector's offset.
 
   /// Entries that are taken together or not at all.
   struct Batch {
     std::vector<Salvage> salvage;
-    std::set<File> files;
+    Files files;
     Amount amount;
     bool loses_row_ids = false;
   };
 
-  static File FileOf(const ManifestEntry& entry) {
-    return {std::string(entry.file.path), entry.file.content_offset};
+  static uint64_t FileOf(const ManifestEntry& entry) {
+    return findings::Scope::HashPath(entry.file.path) + entry.file.content_offset.value_or(0);
   }
   static Amount AmountOf(const ManifestEntry& entry) {
     return {1, entry.file.record_count, entry.file.size_bytes};
@@ -148,11 +150,11 @@ class Salvager {
 
   Status TakeFromOthers(int64_t writer_id) {
     CAULK_ASSIGN(ManifestList written, ListOf(writer_id, /*names_lost=*/true));
-    for (const ManifestFile& sibling : written.manifests) {
-      if (sibling.added_snapshot_id == writer_id && sibling.path != lost_.path && IsAlike(sibling))
-        CAULK_TRY(ForEachEntry(
-            sibling, [&](const ManifestEntry& entry) { accounted_.insert(FileOf(entry)); }));
-    }
+    std::ranges::copy_if(written.manifests, std::back_inserter(unread_siblings_),
+                         [&](const ManifestFile& sibling) {
+                           return sibling.added_snapshot_id == writer_id &&
+                                  sibling.path != lost_.path && IsAlike(sibling);
+                         });
     const Snapshot* writer = table_.FindSnapshot(writer_id);
     const std::optional<int64_t> parent_id =
         writer ? writer->parent_id : ParseInt(written.header["parent-snapshot-id"]);
@@ -171,22 +173,26 @@ class Salvager {
 
   /// Passes over a manifest that is lost too.
   Status Gather(const ManifestFile& manifest, std::optional<int64_t> added_by, Batch& batch) {
-    Batch own{{{manifest}}};
+    std::vector<std::tuple<uint64_t, iceberg::EntryPosition, Amount>> entries;
     const Status read = ForEachEntry(manifest, [&](const ManifestEntry& entry) {
-      if (!entry.is_live() || (added_by && entry.snapshot_id != added_by)) return;
-      File file = FileOf(entry);
-      if (accounted_.contains(file) || batch.files.contains(file) ||
-          !own.files.insert(std::move(file)).second)
-        return;
-      own.salvage[0].positions.push_back(entry.position);
-      own.amount.Add(AmountOf(entry));
+      if (entry.is_live() && (!added_by || entry.snapshot_id == added_by))
+        entries.emplace_back(FileOf(entry), entry.position, AmountOf(entry));
     });
-    if (IsLoss(read)) return {};
-    CAULK_TRY(read);
-    if (own.files.empty()) return {};
-    batch.salvage.push_back(std::move(own.salvage[0]));
-    batch.files.merge(own.files);
-    batch.amount.Add(own.amount);
+    if (!IsLoss(read)) CAULK_TRY(read);
+    if (!read.ok() || entries.empty()) return {};
+    for (; !unread_siblings_.empty(); unread_siblings_.pop_back()) {
+      CAULK_TRY(ForEachEntry(unread_siblings_.back(), [&](const ManifestEntry& entry) {
+        accounted_.insert(FileOf(entry));
+      }));
+    }
+    Salvage salvage{manifest};
+    for (const auto& [file, position, amount] : entries) {
+      if (accounted_.contains(file) || !batch.files.insert(file).second) continue;
+      salvage.positions.push_back(position);
+      batch.amount.Add(amount);
+    }
+    if (salvage.positions.empty()) return {};
+    batch.salvage.push_back(std::move(salvage));
     batch.loses_row_ids |= lost_.first_row_id && !manifest.first_row_id;
     return {};
   }
@@ -270,7 +276,9 @@ class Salvager {
   std::span<const ManifestFile> list_;
   const ManifestFile& lost_;
   iceberg::ManifestReader reader_;
-  std::set<File> accounted_;
+  Files accounted_;
+  std::vector<ManifestFile>
+      unread_siblings_;          // They can be the whole table, so they are read last.
   int64_t deleted_ = 0;          // Its DELETED entries that are left.
   std::set<std::string> tried_;  // These two hold names.
   std::set<std::string> listed_;

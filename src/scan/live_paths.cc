@@ -1,6 +1,7 @@
 #include "scan/live_paths.h"
 
 #include <cstring>
+#include <numeric>
 
 #include "base/error.h"
 #include "findings/blocks.h"
@@ -17,12 +18,18 @@ struct Path {
 
 class HashedPaths final : public evidence::LivePaths {
  public:
-  explicit HashedPaths(std::vector<Path> paths) : paths_(std::move(paths)) {
+  explicit HashedPaths(std::vector<Path> paths)
+      : paths_(std::move(paths)), starts_((1 << kIndexBits) + 1) {
     std::ranges::sort(paths_, {}, &Path::hash);
+    for (const Path& path : paths_) ++starts_[BucketOf(path.hash) + 1];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   }
 
   bool See(std::string_view path) override {
-    const auto copies = std::ranges::equal_range(paths_, Fact::HashOf(path), {}, &Path::hash);
+    const uint64_t hash = Fact::HashOf(path);
+    const auto copies = std::ranges::equal_range(paths_.begin() + starts_[BucketOf(hash)],
+                                                 paths_.begin() + starts_[BucketOf(hash) + 1], hash,
+                                                 {}, &Path::hash);
     for (Path& copy : copies) copy.is_seen = true;
     return !copies.empty();
   }
@@ -39,7 +46,11 @@ class HashedPaths final : public evidence::LivePaths {
   }
 
  private:
+  static constexpr int kIndexBits = 17;
+  static size_t BucketOf(uint64_t hash) { return hash >> (64 - kIndexBits); }
+
   std::vector<Path> paths_;
+  std::vector<uint32_t> starts_;  // Of each bucket, which spares a search its cache misses.
   std::optional<std::vector<uint32_t>> unseen_;
 };
 
