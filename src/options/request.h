@@ -35,7 +35,9 @@ struct EchoedOptions {
 struct Request : FrontEndOptions {
   Command command = Command::kCheck;
   std::string target;  ///< The table, or the plan's folder.
-  std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions, CompareOptions, RecoverOptions> library;
+  std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions, CompareOptions,
+               RecoverOptions>
+      library;
   EchoedOptions echo;
 
   /// A struct of options, such as CommitOptions. Null if the command has no such part.

@@ -5,7 +5,6 @@ import time
 
 import pyarrow as pa
 import pytest
-
 from harness import oracle, recipes
 from harness.forge import local_path
 from harness.mishaps import neighbour

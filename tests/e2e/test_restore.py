@@ -6,7 +6,6 @@ import signal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
 from harness import recipes
 from harness.forge import POSITION_DELETES, local_path
 from harness.lake import fingerprint

@@ -2,10 +2,9 @@
 
 import json
 import tarfile
-
-import pyarrow.parquet as pq
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from harness import REPO, Forge, caulk_json, mishaps
 from harness.oracle import assert_list_holds
@@ -46,7 +45,9 @@ def test_cut_manifest_has_no_safe_fix(lake, version):
 @every_version
 def test_unsafe_fix_of_a_cut_manifest_keeps_what_survives(lake, version):
     table = mishaps.cut_manifest(lake, version)
-    for path in set(table.folder.glob("data/*")) - {Path(f["file_path"]) for f in table.forge.files()}:
+    for path in set(table.folder.glob("data/*")) - {
+        Path(f["file_path"]) for f in table.forge.files()
+    }:
         path.unlink()
 
     repaired = assert_commits(lake.repair(TABLE, "--unsafe-fixes"))

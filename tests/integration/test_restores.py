@@ -42,11 +42,17 @@ def every_level(forge):
 
 
 def writes(site):
-    return [request for request in site.store.requests if request.method != "GET" and request.method != "HEAD"]
+    return [
+        request
+        for request in site.store.requests
+        if request.method != "GET" and request.method != "HEAD"
+    ]
 
 
 @pytest.mark.parametrize("version", [2, 3])
-def test_a_lifecycle_rule_took_every_file_of_a_spark_table(versioned, spark, s3, minio_url, version):
+def test_a_lifecycle_rule_took_every_file_of_a_spark_table(
+    versioned, spark, s3, minio_url, version
+):
     site, bucket = versioned, versioned.namespace
     own = {"type": "jdbc", "uri": site.settings["uri"].replace("sqlite:///", "jdbc:sqlite:")}
     store = {"io-impl": "org.apache.iceberg.aws.s3.S3FileIO", "s3.path-style-access": "true"}
@@ -68,7 +74,9 @@ def test_a_lifecycle_rule_took_every_file_of_a_spark_table(versioned, spark, s3,
     flags += [f"--property={k}={v}" for k, v in site.settings.items() if k.startswith("s3.")]
     found = site.check("db.t", *flags)
     assert fixes_of_errors(found) == {"safe"} and writes(site) == []
-    assert found.errors == {f"{x}-missing" for x in ("metadata", "manifest-list", "manifest", "file")}
+    assert found.errors == {
+        f"{x}-missing" for x in ("metadata", "manifest-list", "manifest", "file")
+    }
     repaired = assert_commits(site.repair("db.t", *flags))
     copies = [r for r in writes(site) if "versionId=" in r.headers.get("x-amz-copy-source", "")]
     assert len(copies) == repaired["counts"]["files_restored"]
@@ -107,7 +115,9 @@ def test_a_sound_table_is_not_searched(versioned):
     assert not [r for r in versioned.store.requests if "versions=" in r.path or "backup" in r.path]
 
 
-@pytest.mark.parametrize("site", ["sqlite_on_s3", "sqlite_on_azure", "sqlite_on_gcs"], indirect=True)
+@pytest.mark.parametrize(
+    "site", ["sqlite_on_s3", "sqlite_on_azure", "sqlite_on_gcs"], indirect=True
+)
 def test_from_a_local_backup_into_each_store(site, tmp_path):
     forge = site.create_orders()
     root, lost = forge.metadata["location"], every_level(forge)[:-1]
@@ -153,7 +163,10 @@ def test_on_a_stand_in_for_gcs(lake, keeps):
         if not name.endswith((".json", ".text")):
             bucket.retire(bucket.find(name, ("live",)))
     with HttpProxy("http://unused", behind=bucket) as server:
-        flags = [f"--property=gcs.service.host={server.url}", "--property=gcs.oauth2.token=gcs-token"]
+        flags = [
+            f"--property=gcs.service.host={server.url}",
+            "--property=gcs.oauth2.token=gcs-token",
+        ]
         flags += ["gs://lake/t", "--map-prefix", f"{table.folder}=gs://lake/t"]
         repaired = assert_commits(caulk_json("repair", *flags, "--yes"))
         assert repaired["counts"]["files_restored"] == 7
@@ -191,7 +204,10 @@ def test_stopped_at_every_system_call_that_writes(sqlite, fault, tmp_path_factor
             assert site.files() >= before
             second = site.repair(*flags)
             assert second.status == 0 and site.column(site.table) == ALL_IDS, (name, when, second)
-            assert forge.read(next(f for f in site.files() if re.search(r"/snap[^/]*\.broken-", f))) == b"broken"
+            assert (
+                forge.read(next(f for f in site.files() if re.search(r"/snap[^/]*\.broken-", f)))
+                == b"broken"
+            )
 
 
 def test_killed_after_every_request_that_writes(versioned):
@@ -211,7 +227,9 @@ def test_killed_after_every_request_that_writes(versioned):
 
         site.store.rule = rule
         command = [CAULK, "repair", site.table, "--yes"]
-        with subprocess.Popen(command, env=clean_environment(**site.env), stdout=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            command, env=clean_environment(**site.env), stdout=subprocess.DEVNULL
+        ) as process:
             running.put(process)
             status = process.wait(120)
         site.store.rule = lambda request, forward: forward(request)

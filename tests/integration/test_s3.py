@@ -1,15 +1,11 @@
 """Tables in MinIO: credentials, permissions, requests, and what counts as missing."""
 
 import json
-import os
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from harness import clean_environment
 from harness.orders import ALL_IDS, lose_file
 from integration import servers
 from integration.proxy import Reply

@@ -40,7 +40,8 @@ final class Caulk {
 
     List<String> restored = report.restored().stream().filter(damaged::contains).toList();
     restored.forEach(location -> journal.count("landed", "restore"));
-    journal.requireNone(world.disk.noteRestored(restored), Property.RESTORES_THE_SAME_BYTES, "restored");
+    journal.requireNone(
+        world.disk.noteRestored(restored), Property.RESTORES_THE_SAME_BYTES, "restored");
     boolean moved = !pointer.equals(world.catalog.pointer());
     boolean mayCommit = arguments.contains("--yes") && report.status() != 2 && report.status() != 4;
     journal.require(

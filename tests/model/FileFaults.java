@@ -50,7 +50,10 @@ final class FileFaults {
       commits.removeFiles(branch);
     }
     // With its commit's own manifests, caulk would rebuild the list instead of going back.
-    List<String> own = manifests(branch).stream().filter(path -> list(branch).contains(Disk.name(path).substring(0, 24))).toList();
+    List<String> own =
+        manifests(branch).stream()
+            .filter(path -> list(branch).contains(Disk.name(path).substring(0, 24)))
+            .toList();
     if (dice.percent(50)) {
       lose(own, Fault.LOST_MANIFEST);
     }

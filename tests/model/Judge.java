@@ -65,7 +65,8 @@ final class Judge {
   void repair(Landing landing, List<JsonNode> unsafe) {
     View after = landing.after();
     journal.count("landed", landing.isRepoint() ? "repoint" : unsafe.isEmpty() ? "safe" : "unsafe");
-    if (unsafe.stream().anyMatch(finding -> finding.path("advice").asText().startsWith("adopting"))) {
+    if (unsafe.stream()
+        .anyMatch(finding -> finding.path("advice").asText().startsWith("adopting"))) {
       journal.count("landed", "adoption");
     }
     boolean goesBack = landing.isRepoint() || stakes.isTableWide(landing, unsafe);

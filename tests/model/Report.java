@@ -11,12 +11,14 @@ record Report(int status, JsonNode json) {
   }
 
   boolean onlyRestored() {
-    return json.path("committed").asBoolean() && plan().path("operation").asText().equals("restore");
+    return json.path("committed").asBoolean()
+        && plan().path("operation").asText().equals("restore");
   }
 
   /** The files that it has put back. */
   List<String> restored() {
-    boolean wrote = !json.path("dry_run").asBoolean() && json.path("counts").path("files_restored").asInt() > 0;
+    boolean wrote =
+        !json.path("dry_run").asBoolean() && json.path("counts").path("files_restored").asInt() > 0;
     return findings().stream()
         .filter(f -> wrote && f.path("planned").asBoolean() && f.hasNonNull("source"))
         .map(f -> f.path(f.hasNonNull("file") ? "file" : "manifest").asText())

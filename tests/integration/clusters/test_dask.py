@@ -146,7 +146,11 @@ def test_workers_see_copies_and_stand_ins(client, lake, tmp_path):
     entries = forge.entries()
     forge.delete(entries[0]["manifest"])
     backup = shutil.copytree(lake.table_folder("db.t"), tmp_path / "backup")
-    for lost in (entries[1]["manifest"], entries[1]["data_file"]["file_path"], forge.snapshot()["manifest-list"]):
+    for lost in (
+        entries[1]["manifest"],
+        entries[1]["data_file"]["file_path"],
+        forge.snapshot()["manifest-list"],
+    ):
         forge.delete(lost)
     done = caulk.repair(lake.load("db.t"), engine=client, restore_from=backup, unsafe_fixes=True)
     assert done.counts.files_restored == 3 and lake.column("db.t") == [1, 2, 2, 3, 3, 3]
