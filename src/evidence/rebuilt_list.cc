@@ -37,11 +37,19 @@ class Rebuilder {
     if (!AgreesWithChanges())
       return Corrupt("its manifests do not make the changes that it states");
     std::vector<ManifestFile> manifests = own_;
+    int64_t replaced = 0;
     for (ManifestFile& manifest : rebuilt.list.manifests) {
       CAULK_ASSIGN(const bool stays, Stays(manifest));
       if (stays && snapshot_.first_row_id && !manifest.holds_deletes && !manifest.first_row_id)
         return Corrupt("the commit gave older manifests their row ids");
       if (stays) manifests.push_back(std::move(manifest));
+      replaced += stays ? 0 : 1;
+    }
+    // A rewrite of manifests changes no total, so only this shows one of them cut short.
+    if (snapshot_.Summary("operation") == "replace" &&
+        snapshot_.Summary("deleted-data-files").empty() &&
+        ParseInt(snapshot_.Summary("manifests-replaced")).value_or(replaced) > replaced) {
+      return Corrupt("it replaced more manifests than its own carry on");
     }
     if (!carried_.empty() || !AgreesWithSummary(manifests, snapshot_))
       return Corrupt("its totals differ");
@@ -109,6 +117,7 @@ class Rebuilder {
     }
     inheriting_ += inherits && snapshot_.first_row_id && !manifest.holds_deletes ? 1 : 0;
     stats.SetCounts(manifest);
+    if (manifest.live_files() == 0 && manifest.deleted.files == 0) return Corrupt("it is empty");
     manifest.min_sequence_number = std::min(stats.min_sequence_number, manifest.sequence_number);
     manifest.partitions = stats.Summaries(*spec);
     return {};

@@ -36,7 +36,7 @@ class Adopter {
   Status Run(findings::TableFaults& faults) {
     for (const auto& [manifest, search] : searches_) AddGaps(manifest, search);
     if (gaps_.empty()) return {};
-    const Status found = FindStrays();
+    Status found = FindStrays();
     if (found.Is(ErrorKind::kInterrupted) || (!found.ok() && !in_.named.empty())) return found;
     if (!found.ok()) {
       for (const Place& place : places_)

@@ -203,6 +203,8 @@ class Checker {
       for (const findings::Fault& fault : record.faults) {
         shortfall_->would_double |=
             fault.finding.kind == FindingKind::kFileDuplicate ||
+            (fault.finding.kind == FindingKind::kDeletionVectorDuplicate &&
+             fault.finding.fix != FixSafety::kSafe) ||
             (fault.finding.kind == FindingKind::kFileOverwritten && fault.rests_on_peers);
       }
       return Status::Ok();

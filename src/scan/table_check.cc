@@ -8,7 +8,6 @@
 namespace caulk::scan {
 namespace {
 
-using findings::Remedy;
 using findings::TableFault;
 using findings::TableFaults;
 

@@ -6,6 +6,7 @@ import time
 import pyarrow as pa
 import pytest
 from harness import oracle, recipes
+from harness.avro import first_blocks
 from harness.forge import local_path
 from harness.mishaps import neighbour
 from harness.verdicts import assert_commits, assert_sound, assert_writes_nothing, fixes_of_errors
@@ -191,7 +192,7 @@ def test_one_of_its_files_is_gone_too(lake, tmp_path):
 
 
 def merged_and_expired(lake, deletes):
-    """One manifest has two files as EXISTING, and nothing is left of the commits that added them."""
+    """One manifest has two EXISTING files, and nothing is left of the commits that added them."""
     table = Writer(lake)
     first = table.data(range(10))
     table.commit(first)
@@ -278,6 +279,16 @@ def test_lost_lists_are_rebuilt_from_their_commits_manifests(spark_lake, version
     assert_commits(lake.repair(name))
     assert repr(sorted(oracle.identities(lake.forge(name)).items())) == before
     assert sorted(lake.query(query)) == rows
+
+
+def test_no_list_is_rebuilt_from_a_manifest_that_was_cut(lake):
+    table = lake.create(TABLE, pa.table({"id": [1]}), pa.table({"id": [2]}))
+    forge = lake.forge(TABLE)
+    own = forge.manifests()[0]["manifest_path"]
+    forge.delete(table.current_snapshot().manifest_list)
+    assert fixes_of_errors(lake.check(TABLE)) == {"safe"}
+    forge.write(own, first_blocks(forge.read(own), 0))
+    assert fixes_of_errors(lake.check(TABLE)) == {"unsafe"}
 
 
 @pytest.fixture

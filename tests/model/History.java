@@ -73,6 +73,9 @@ final class History {
 
   private void fault() throws Exception {
     String branch = branch();
+    if (!world.isUp(branch) && world.disk.damagedMetadata().size() > 2) {
+      return; // There may be nothing left to harm.
+    }
     // These merge or filter manifests, or would bury a damaged list under a new one.
     int free = world.fragile.contains(branch) ? 0 : 1;
     dice.runOne(
@@ -110,6 +113,7 @@ final class History {
         Dice.odds(landed ? 22 : 0, repairs::undo),
         Dice.odds(repairs.hasPlan() ? 30 : 12, () -> commit("rival")),
         Dice.odds(2, evolution::any),
+        Dice.odds(4, repairs::setBackAndRecover),
         Dice.odds(landed ? 25 : 2, () -> upkeep(maintenance::restore)),
         Dice.odds(landed ? 20 : 3, () -> upkeep(maintenance::expire)),
         Dice.odds(landed ? 5 : 2, maintenance::removeOrphans));

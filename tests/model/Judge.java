@@ -47,6 +47,11 @@ final class Judge {
     View now = after.get(branch);
     journal.note("rows " + old.rows() + (old.rows().equals(now.rows()) ? "" : " -> " + now.rows()));
     Landing landing = new Landing(branch, old, now, ledger.meant(old.id()), report);
+    // A lost list is rebuilt as its commit meant it, and nothing tells of faults that it had.
+    if (world.hasAny(Fault.APPEND_OMITS_MANIFESTS, Fault.WRONG_LIST_COUNTS)
+        && report.errors().stream().anyMatch(error -> error.startsWith("manifest-list-missing"))) {
+      return landing;
+    }
     if (landing.changesRows()) {
       journal.require(
           report.plan().path("changes_rows").asBoolean(),

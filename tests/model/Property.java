@@ -21,6 +21,7 @@ enum Property {
   EXIT_0_MEANS_RIGHT_ROWS(true),
   COMMITS_ONLY_WHEN_IT_SAYS(true),
   RESTORES_THE_SAME_BYTES(true),
+  RECOVER_FINDS_THE_HEAD(true),
   NO_LIVE_FILE_ERASED(true),
   NO_CRASH(true),
   HEALTHY_HAS_NO_ERROR(false),

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.HasTableOperations;
 
 /** The steps that caulk takes, each followed by its judgement. */
 final class Repairs {
@@ -110,6 +111,28 @@ final class Repairs {
     if (dice.percent(90)) { // Otherwise it may be applied a second time.
       plan = null;
     }
+    return true;
+  }
+
+  /** The catalog goes back by two commits or more, while no metadata is damaged. */
+  boolean setBackAndRecover() throws Exception {
+    var log = ((HasTableOperations) world.table()).operations().current().previousFiles();
+    if (log.size() < 2
+        || world.hasAny(Fault.LOST_METADATA, Fault.WRONG_LIST_COUNTS)
+        || !world.disk.damagedMetadata().isEmpty()) {
+      return false;
+    }
+    String head = world.catalog.pointer();
+    String earlier = dice.pick(log.subList(0, log.size() - 1)).file();
+    world.catalog.setBack(earlier);
+    world.faults.add(Fault.CATALOG_SET_BACK);
+    world.journal.step("fault", Fault.CATALOG_SET_BACK.toString(), Disk.name(earlier));
+    Report report = caulk.run(List.of("recover", "db.t", "--yes"));
+    world.journal.require(
+        world.catalog.pointer().equals(head)
+            && report.errors().toString().contains("catalog-behind"),
+        Property.RECOVER_FINDS_THE_HEAD,
+        "the catalog is at " + Disk.name(world.catalog.pointer()) + " after " + report);
     return true;
   }
 

@@ -48,6 +48,16 @@ final class SqliteCatalog implements AutoCloseable {
     }
   }
 
+  /** As a restore of the catalog's database does. */
+  void setBack(String pointer) throws SQLException {
+    try (PreparedStatement update =
+        connection.prepareStatement(
+            "UPDATE iceberg_tables SET previous_metadata_location = NULL, metadata_location = ?")) {
+      update.setString(1, pointer);
+      update.executeUpdate();
+    }
+  }
+
   void create(TableMetadata metadata, FileIO io) {
     new Operations(io).commit(null, metadata);
   }

@@ -151,8 +151,9 @@ TableFix Choose(const TableMetadata& table, const Snapshot& snapshot, const Shor
         .action = Remedy::kUseList, .source = search.source, .lost_rows = lost.records};
     const std::string_view name = storage::BaseName(search.source);
     if (shortfall.would_double) {
-      return TableFix::Unsafe(remedy, lost.records,
-                              fmt::format("{} has them, but some file is then live twice", name));
+      return TableFix::Unsafe(
+          remedy, lost.records,
+          fmt::format("{} has them, but some file is then live twice, or has two vectors", name));
     }
     if (search.agrees_with_summary) return TableFix::Safe(remedy, fmt::format("{} has them", name));
     return TableFix::Unsafe(
