@@ -73,7 +73,7 @@ final class History {
 
   private void fault() throws Exception {
     String branch = branch();
-    if (!world.isUp(branch) && world.disk.damagedMetadata().size() > 2) {
+    if (!world.isUp(branch) && world.disk.damagedMetadata().size() > 1) {
       return; // There may be nothing left to harm.
     }
     // These merge or filter manifests, or would bury a damaged list under a new one.
