@@ -51,7 +51,6 @@ def test_a_mapping_that_gives_a_files_column_to_another(lake, tmp_path):
         (pa.decimal128(9, 2), pa.decimal128(12, 2), Decimal(1), True),
         (pa.decimal128(9, 2), pa.decimal128(9, 3), Decimal(1), True),
         (pa.timestamp("us"), pa.int64(), 1, True),
-        (pa.string(), pa.binary(), "a", False),
         (pa.list_(pa.int64()), pa.list_(pa.int32()), [1], False),
         (pa.list_(pa.int32()), pa.list_(pa.int64()), [1], True),
     ],
@@ -70,6 +69,16 @@ def test_a_type_is_wrong_just_if_engines_cannot_read_it(
     except (ResolveError, AttributeError, Py4JJavaError):
         are_right = False
     assert are_right != is_wrong
+
+
+@pytest.mark.parametrize("types", [(pa.string(), pa.binary()), (pa.binary(), pa.string())], ids=str)
+def test_strings_and_bytes_stand_for_each_other(lake, tmp_path, types):
+    """Spark's vectorized reader fails on these, but old writers did not mark their strings."""
+    wanted, stored = (pa.table({"id": pa.array(["a"], kind)}) for kind in types)
+    imported(lake, wanted, tmp_path / "import.parquet")
+    replace(lake, stored, tmp_path / "import.parquet")
+    assert lake.check(TABLE).errors == set()
+    assert lake.column(TABLE) == wanted["id"].to_pylist()
 
 
 def test_bounds_that_no_footer_vouches_for_are_counted(lake, tmp_path):

@@ -57,7 +57,7 @@ def test_a_program_that_loses_rows_in_silence_is_caught(tmp_path):
         f'exec "{CAULK.absolute()}" "$@"\n'
     )
     program.chmod(0o755)
-    run = play(program, 40)
+    run = play(program, 100)
     assert run.returncode == 1, run.stdout
     dropped_unasked = (
         r"committed .*file-missing \S+\(unsafe, planned.*\n.*\n.*VIOLATED safe-loses-no-row"
