@@ -39,6 +39,11 @@ class FolderCatalog(InMemoryCatalog):
         for requirement in requirements:
             requirement.validate(base.metadata)
         metadata = update_table_metadata(base.metadata, updates, False, base.metadata_location)
-        location = self._file(table.name(), self._head(table.name()) + 1)
+        version = self._head(table.name()) + 1
+        location = self._file(table.name(), version)
         self._write_metadata(metadata, self._io, location)
+        hint = self._io.new_output(f"{self._folder(table.name())}/metadata/version-hint.text")
+        if hint.exists():
+            with hint.create(overwrite=True) as stream:
+                stream.write(b"%d" % version)
         return CommitTableResponse(metadata=metadata, metadata_location=location)

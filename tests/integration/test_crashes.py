@@ -19,7 +19,8 @@ def second_run_finishes(site):
     """Returns whether the first run had repaired the table."""
     was_repaired = site.is_repaired()
     second = site.repair(site.table)
-    assert (second.status, second["committed"]) == (0, not was_repaired), second
+    lacks_hint = second.errors == {"version-hint-wrong"}  # A folder's hint is written last.
+    assert (second.status, second["committed"]) == (0, lacks_hint or not was_repaired), second
     assert site.is_repaired()
     return was_repaired
 

@@ -243,7 +243,8 @@ def test_only_a_definite_answer_means_missing(site):
         proxy.rule = busy_once
         dropped = site.repair(site.table, "--unsafe-fixes")
     assert (dropped.status, dropped.errors) == (0, {"file-missing"}) and failed, dropped
-    assert site.column(site.table) == ALL_IDS[10:]
+    # The GCS emulator soft-deletes, so there the file comes back.
+    assert site.column(site.table) == (ALL_IDS if is_gcs else ALL_IDS[10:])
 
 
 @through_arrow
