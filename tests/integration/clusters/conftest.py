@@ -86,6 +86,8 @@ class DamagedTable:
 
     def repair(self, **options):
         """Repairs the damaged state anew, and returns all that should not depend on the engine."""
+        if (repaired := self.lake.metadata_location("db.t")) != self._damaged:
+            self.lake.forge("db.t").delete(repaired)
         self.lake.point("db.t", self._damaged)
         folder = self.lake.table_folder("db.t") / "metadata"
         before = set(folder.iterdir())
