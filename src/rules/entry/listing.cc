@@ -1,6 +1,11 @@
 // Data in a manifest of deletes, or deletes in one of data. Either the entry's content is wrong or
 // its place is, so it moves only where the rest of the entry and its file bear that content out.
+// And an entry whose file format no engine knows.
 
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "formats/file_format.h"
 #include "rules/entry/entry.h"
 
 namespace caulk::rules {
@@ -26,6 +31,15 @@ bool ContentIsProven(const EntrySubject& subject, const Faults& faults) {
 }  // namespace
 
 void JudgeListing(const EntrySubject& subject, Faults& faults) {
+  const std::string_view format = subject.file.format;
+  if (!formats::ParseFormat(format) && !EqualsIgnoreCase(format, "puffin")) {
+    faults.Add(
+        {.kind = kManifestNonconforming,
+         .message = fmt::format(
+             "its file format \"{}\" is not in the spec, so Java cannot plan the table", format),
+         .severity = Severity::kError},
+        Fix::Manual("write the manifest again with the file's true format"));
+  }
   if (!subject.file.is_misfiled) return;
   const bool is_data = subject.file.content == Content::kData;
   faults.Add(

@@ -98,10 +98,30 @@ void JudgeCounts(const ManifestSubject& subject, TableFaults& faults) {
   }
 }
 
+/// Java decodes the bounds even of a manifest that has no live file.
+std::optional<size_t> FirstEmptyBound(const ManifestFile& manifest,
+                                      const iceberg::BoundSpec& spec) {
+  using Kind = iceberg::Transform::Kind;
+  for (size_t i = 0;
+       manifest.partitions && i < std::min(manifest.partitions->size(), spec.fields.size()); ++i) {
+    const iceberg::BoundPartitionField& field = spec.fields[i];
+    const iceberg::FieldSummary& listed = (*manifest.partitions)[i];
+    if (field.column >= 0 && field.bound.kind() != Kind::kVoid &&
+        field.bound.kind() != Kind::kUnknown && (listed.lower == "" || listed.upper == "") &&
+        !IsPresent(iceberg::DecodeValue(field.bound.ResultType(), ""))) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
 void JudgeSummaries(const ManifestSubject& subject, TableFaults& faults) {
   const ManifestFile& manifest = subject.manifest;
   const iceberg::BoundSpec& spec = *subject.table.FindSpec(manifest.spec_id);
-  const std::optional<size_t> index = subject.contents.stats.FirstUncovered(manifest, spec);
+  const iceberg::ManifestStats& stats = subject.contents.stats;
+  const std::optional<size_t> index = stats.live_files() == 0
+                                          ? FirstEmptyBound(manifest, spec)
+                                          : stats.FirstUncovered(manifest, spec);
   if (!index) return;
   const iceberg::BoundPartitionField& field = spec.fields[*index];
   const auto show = [&](const iceberg::FieldSummary& s) {
@@ -117,7 +137,8 @@ void JudgeSummaries(const ManifestSubject& subject, TableFaults& faults) {
   };
   const std::string listed =
       *index < manifest.partitions->size() ? show((*manifest.partitions)[*index]) : "nothing";
-  const std::string actual = show(subject.contents.stats.partitions[*index]);
+  const std::string actual =
+      *index < stats.partitions.size() ? show(stats.partitions[*index]) : "nothing";
   Relist(subject,
          {kPartitionSummaryWrong,
           fmt::format("listed as holding {}, but it holds {}", listed, actual),
