@@ -65,8 +65,9 @@ struct SnapshotHealth {
 
 /// What a repair does, or would do.
 struct PlanSummary {
-  int64_t fixes = 0;          ///< 0 means that there is nothing to commit.
-  std::string operation;      ///< "replace", "delete" or "overwrite"; or "metadata" or "repoint".
+  int64_t fixes = 0;  ///< 0 means that there is nothing to commit.
+  /// "replace", "delete" or "overwrite"; or "metadata", "repoint" or "restore".
+  std::string operation;
   int64_t row_change = 0;     ///< Data rows after, less data rows before.
   bool changes_rows = false;  ///< Readers will see other rows than before.
   int64_t fixes_skipped = 0;  ///< Approved, but their entries were gone or changed by the commit.

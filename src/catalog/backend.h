@@ -43,8 +43,8 @@ class PointerCatalog : public Catalog {
   virtual Status Swap(const Identifier& id, std::string_view expected, std::string_view next) = 0;
 
   /// Enters a table, and its namespace if need be. kConflict if the name is taken; otherwise it
-  /// fails as an Attempt does. By default it gives the steps to take by hand.
-  virtual Status Insert(const Identifier& id, const LoadedTable& file);
+  /// fails as an Attempt does.
+  virtual Status Insert(const Identifier& id, const LoadedTable& file) = 0;
   virtual Status CheckInsertable(const LoadedTable& /*file*/) { return {}; }
 
   virtual Status CheckWritable() { return {}; }
@@ -75,10 +75,6 @@ Result<LoadedTable> LoadFile(Storage& storage, std::string_view metadata_locatio
 /// Writes the metadata file after `base` into `folder`, under a new name. Commits nothing.
 Attempt StageMetadata(Storage& storage, const LoadedTable& base, std::string_view base_location,
                       std::string_view folder, const TableUpdate& update);
-
-/// For steps to take by hand: a quoted string, and PyIceberg's call that registers a table.
-std::string PythonString(std::string_view text);
-std::string RegisterStep(std::string_view table, std::string_view location);
 
 /// Refuses a table whose times lie so far ahead that one of the two clocks must be wrong.
 Status CheckClock(const LoadedTable& head);

@@ -140,7 +140,7 @@ class TableHandle {
 
   /// Enters a table that the catalog lacks, and its namespace if need be, and gives the pointer: a
   /// folder gets a copy as its first version. Fails as Repoint does.
-  virtual Result<std::string> Register(const LoadedTable& file);
+  virtual Result<std::string> Register(const LoadedTable& file) = 0;
 };
 
 /// Opens a table's folder, a metadata file, or `namespace.table`. `options.monitor` must outlive

@@ -180,8 +180,8 @@ class PathTable final : public TableHandle {
     if (!RecordedFolder(*file.metadata)) return Error{ErrorKind::kUsage, Elsewhere(*file.metadata)};
     if (storage::MayWriteExclusively(table_.folder)) return {};
     return Fail(ErrorKind::kUnsupported,
-                "the folder {} needs a conditional write, which caulk has only for local files and "
-                "S3. Register the table in a catalog",
+                "the folder {} needs a conditional write, which caulk lacks for this store. "
+                "Register the table in a catalog",
                 table_.name);
   }
 

@@ -3,6 +3,7 @@
 #include "catalog/rest_table.h"
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "catalog/json_access.h"
 #include "catalog/rest_request.h"
 #include "catalog/vended_credentials.h"
@@ -28,6 +29,12 @@ std::string MetadataFileIn(std::string_view message) {
   const bool is_whole =
       storage::LocalPath(path).starts_with('/') || !storage::RemoteScheme(path).empty();
   return is_whole ? std::string(path) : "";
+}
+
+std::string PythonString(std::string_view text) {
+  std::string quoted;
+  AppendJsonString(text, quoted);
+  return quoted;
 }
 
 class RestTable final : public TableHandle {
@@ -144,9 +151,10 @@ class RestTable final : public TableHandle {
     return Fail(ErrorKind::kUnsupported,
                 "the catalog does not register a table over another ({}). Stop the writers of {}, "
                 "drop it WITHOUT purging, and register it again. Do not, if this server deletes "
-                "the files of a dropped table. In PyIceberg:\n  catalog.drop_table({})\n  {}",
-                client_->Explain(reply), name(), PythonString(name()),
-                RegisterStep(name(), new_location));
+                "the files of a dropped table. In PyIceberg:\n  catalog.drop_table({})\n"
+                "  catalog.register_table({}, {})",
+                client_->Explain(reply), name(), PythonString(name()), PythonString(name()),
+                PythonString(new_location));
   }
 
   Result<std::string> Advance(std::string_view expected_location, const LoadedTable& next,

@@ -86,7 +86,6 @@ struct ThriftApi {
 
 namespace thrift {
 
-inline ThriftValue Bool(bool value) { return {.type = ThriftValue::Type::kBool, .number = value}; }
 inline ThriftValue I32(int32_t value) { return {.type = ThriftValue::Type::kI32, .number = value}; }
 inline ThriftValue I64(int64_t value) { return {.type = ThriftValue::Type::kI64, .number = value}; }
 

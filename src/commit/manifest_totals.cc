@@ -10,14 +10,11 @@ using iceberg::ManifestFile;
 Status Count(const ManifestFile& manifest, Storage& storage, iceberg::ManifestReader& reader,
              ManifestTotals::Counted& counted) {
   CAULK_TRY(reader.Open(storage, manifest));
-  while (true) {
-    CAULK_ASSIGN(const std::span<iceberg::ManifestEntry> batch, reader.Next(16));
-    if (batch.empty()) break;
-    for (const iceberg::ManifestEntry& entry : batch) {
-      counted.stats.Add(entry, nullptr);
-      if (entry.status != iceberg::EntryStatus::kExisting) counted.snapshot_id = entry.snapshot_id;
-    }
-  }
+  CAULK_TRY(reader.ForEach([&](const iceberg::ManifestEntry& entry) {
+    counted.stats.Add(entry, nullptr);
+    if (entry.status != iceberg::EntryStatus::kExisting) counted.snapshot_id = entry.snapshot_id;
+    return Status::Ok();
+  }));
   counted.true_rows = counted.stats.totals.records;
   return {};
 }

@@ -12,31 +12,6 @@ using iceberg::ManifestFile;
 using plan::Change;
 using plan::Revision;
 
-/// An old v1 list may lack what later readers require, and 0 would hide the manifest.
-ManifestFile Completed(ManifestFile manifest, const ManifestTotals::Counted& counted,
-                       int64_t parent_id) {
-  for (const iceberg::ListedCount* count :
-       {&manifest.added, &manifest.existing, &manifest.deleted}) {
-    if (!count->files || !count->rows) counted.stats.SetCounts(manifest);
-  }
-  if (!manifest.added_snapshot_id)
-    manifest.added_snapshot_id = counted.snapshot_id.value_or(parent_id);
-  return manifest;
-}
-
-/// Entries with row ids of their own keep them, but their manifest still needs a first one.
-void AssignRowIds(NewSnapshot& made, int64_t next_row_id, int64_t row_id_end) {
-  int64_t counter = std::max(next_row_id, row_id_end);
-  for (ManifestFile& manifest : made.manifests) {
-    if (manifest.holds_deletes) manifest.first_row_id.reset();
-    if (manifest.holds_deletes || manifest.first_row_id) continue;
-    manifest.first_row_id = counter;
-    counter += std::clamp<int64_t>(manifest.live_rows(), 0, INT64_MAX - counter);
-  }
-  made.snapshot.first_row_id = next_row_id;
-  made.snapshot.added_rows = counter - next_row_id;
-}
-
 void Summarize(const Revision& revision, const iceberg::Totals& totals, int64_t kept,
                NewSnapshot& made) {
   int64_t replaced = 0;
@@ -54,16 +29,44 @@ void Summarize(const Revision& revision, const iceberg::Totals& totals, int64_t 
   summary["manifests-kept"] = std::to_string(kept);
   summary["manifests-replaced"] = std::to_string(replaced);
   summary["entries-processed"] = std::to_string(entries);
-  for (const auto& [key, total] : iceberg::kTotalKeys)
-    summary[std::string(key)] = std::to_string(totals.*total);
-  summary["engine-name"] = "caulk";
-  summary["engine-version"] = summary["caulk.version"] = Version();
+  AddTotalsAndEngine(totals, summary);
   if (revision.goes_back()) summary[findings::kAbandonsKey] = std::to_string(revision.snapshot_id);
   if (revision.check != nullptr)
     summary[findings::kFixesKey] = fmt::format("{}", fmt::join(fixes, ","));
 }
 
 }  // namespace
+
+ManifestFile Completed(ManifestFile manifest, const ManifestTotals::Counted& counted,
+                       int64_t parent_id) {
+  for (const iceberg::ListedCount* count :
+       {&manifest.added, &manifest.existing, &manifest.deleted}) {
+    if (!count->files || !count->rows) counted.stats.SetCounts(manifest);
+  }
+  if (!manifest.added_snapshot_id)
+    manifest.added_snapshot_id = counted.snapshot_id.value_or(parent_id);
+  return manifest;
+}
+
+void AssignRowIds(const iceberg::TableMetadata& table, int64_t row_id_end,
+                  std::span<ManifestFile> manifests, iceberg::Snapshot& snapshot) {
+  const int64_t first = std::max<int64_t>(table.next_row_id.value_or(0), 0);
+  int64_t counter = std::max(first, row_id_end);
+  for (ManifestFile& manifest : manifests) {
+    if (manifest.holds_deletes || manifest.first_row_id) continue;
+    manifest.first_row_id = counter;
+    counter += std::clamp<int64_t>(manifest.live_rows(), 0, INT64_MAX - counter);
+  }
+  snapshot.first_row_id = first;
+  snapshot.added_rows = counter - first;
+}
+
+void AddTotalsAndEngine(const iceberg::Totals& totals, Properties& summary) {
+  for (const auto& [key, total] : iceberg::kTotalKeys)
+    summary[std::string(key)] = std::to_string(totals.*total);
+  summary["engine-name"] = "caulk";
+  summary["engine-version"] = summary["caulk.version"] = Version();
+}
 
 Result<NewSnapshot> Assemble(iceberg::Snapshot snapshot, const plan::Draft& draft,
                              const iceberg::TableMetadata& table, const ManifestTotals& counted) {
@@ -105,8 +108,11 @@ Result<NewSnapshot> Assemble(iceberg::Snapshot snapshot, const plan::Draft& draf
     }
   }
   if (table.format_version >= 3) {
-    AssignRowIds(made, std::max<int64_t>(table.next_row_id.value_or(0), 0),
-                 revision.check ? revision.check->row_id_end : 0);
+    for (ManifestFile& manifest : made.manifests) {
+      if (manifest.holds_deletes) manifest.first_row_id.reset();
+    }
+    AssignRowIds(table, revision.check ? revision.check->row_id_end : 0, made.manifests,
+                 made.snapshot);
   }
   Summarize(revision, totals, std::ssize(kept) - std::ranges::count(kept, nullptr), made);
   return made;

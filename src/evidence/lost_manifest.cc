@@ -84,11 +84,10 @@ class Salvager {
                       const std::function<void(const ManifestEntry&)>& visit) {
     CAULK_TRY(progress_.Advance(0));
     CAULK_TRY(reader_.Open(storage_, manifest));
-    while (true) {
-      CAULK_ASSIGN(const std::span<ManifestEntry> batch, reader_.Next(1));
-      if (batch.empty()) return {};
-      visit(batch[0]);
-    }
+    return reader_.ForEach([&](const ManifestEntry& entry) {
+      visit(entry);
+      return Status::Ok();
+    });
   }
 
   Status TakeRemains() {
@@ -293,14 +292,13 @@ Status ProveCopy(const TableAccess& access, const ManifestFile& lost, const std:
   const iceberg::BoundSpec* spec = access.table->FindSpec(lost.spec_id);
   if (spec != nullptr && !reader.decoder().CanCompare(*spec)) spec = nullptr;
   iceberg::ManifestStats stats;
-  while (true) {
-    CAULK_ASSIGN(const std::span<ManifestEntry> batch, reader.Next(1));
-    if (batch.empty()) break;
-    if (batch[0].status == EntryStatus::kAdded && lost.added_snapshot_id &&
-        batch[0].snapshot_id != lost.added_snapshot_id)
+  CAULK_TRY(reader.ForEach([&](const ManifestEntry& entry) -> Status {
+    if (entry.status == EntryStatus::kAdded && lost.added_snapshot_id &&
+        entry.snapshot_id != lost.added_snapshot_id)
       return Corrupt("its files were added by another snapshot");
-    stats.Add(batch[0], spec);
-  }
+    stats.Add(entry, spec);
+    return {};
+  }));
   stats.SetCounts(copy);
   for (const auto count : {&ManifestFile::added, &ManifestFile::existing, &ManifestFile::deleted}) {
     const auto differ = [&](auto part) {

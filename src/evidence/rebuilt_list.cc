@@ -104,17 +104,15 @@ class Rebuilder {
     manifest.length_bytes = reader_.size_bytes();
     iceberg::ManifestStats stats;
     bool inherits = false;
-    while (true) {
-      CAULK_ASSIGN(const std::span<ManifestEntry> batch, reader_.Next(1));
-      if (batch.empty()) break;
-      const ManifestEntry& entry = batch[0];
+    CAULK_TRY(reader_.ForEach([&](const ManifestEntry& entry) -> Status {
       if (entry.status != EntryStatus::kExisting && entry.snapshot_id != snapshot_.id)
         return Corrupt("it is of another commit");
       if (entry.status != EntryStatus::kAdded)
         carried_.emplace(entry.file.path, entry.file.content_offset);
       inherits |= entry.is_live() && !entry.file.first_row_id;
       stats.Add(entry, spec);
-    }
+      return {};
+    }));
     inheriting_ += inherits && snapshot_.first_row_id && !manifest.holds_deletes ? 1 : 0;
     stats.SetCounts(manifest);
     if (manifest.live_files() == 0 && manifest.deleted.files == 0) return Corrupt("it is empty");

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/file_format.h"
 #include "formats/footer_reader.h"
 #include "formats/puffin/file.h"
 
@@ -26,13 +27,8 @@ Status ExaminePuffin(Storage& storage, const StatisticsFile& file, const FileTai
 
 Status ExamineRows(Storage& storage, const StatisticsFile& file, const FileTail& tail,
                    formats::FooterReader& footers) {
-  constexpr std::pair<const char*, FileFormat> kEndings[] = {
-      {".parquet", FileFormat::kParquet}, {".orc", FileFormat::kOrc}, {".avro", FileFormat::kAvro}};
-  for (const auto& [ending, format] : kEndings) {
-    if (file.path.ends_with(ending))
-      return footers.Read(format, storage, file.path, tail, false).status();
-  }
-  return {};
+  const std::optional<FileFormat> format = formats::FormatByEnding(file.path);
+  return format ? footers.Read(*format, storage, file.path, tail, false).status() : Status();
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "evidence/lost_manifest.h"
 #include "evidence/spelling.h"
+#include "formats/file_format.h"
 #include "iceberg/manifest_list.h"
 #include "iceberg/manifest_reader.h"
 #include "storage/path.h"
@@ -20,11 +21,6 @@ using iceberg::Snapshot;
 using storage::CanonicalPath;
 
 constexpr size_t kMaxFiles = 500'000;
-constexpr int64_t kClockSkewMs = int64_t{5} * 60 * 1000;
-
-bool IsBelow(std::string_view path, std::string_view folder) {
-  return storage::AfterPrefix(CanonicalPath(path), CanonicalPath(folder)).has_value();
-}
 
 class Finder {
  public:
@@ -52,15 +48,15 @@ class Finder {
 
   Status WalkFolders() {
     std::vector<std::string> folders = {table_.location};
-    if (!IsBelow(table_.DataFolder(), table_.location)) folders.push_back(table_.DataFolder());
+    if (!storage::LiesIn(table_.DataFolder(), table_.location))
+      folders.push_back(table_.DataFolder());
     const std::string metadata = table_.MetadataFolder() + "/";
     std::set<std::string> other_tables;
     const auto wanted = [&](std::string_view path) {
       if (path.starts_with(metadata)) return false;
       if (path.ends_with(".metadata.json"))
         other_tables.emplace(storage::Parent(storage::Parent(path)));
-      return (path.ends_with(".parquet") || path.ends_with(".orc") || path.ends_with(".avro")) &&
-             !s_.live.See(path);
+      return formats::FormatByEnding(path) && !s_.live.See(path);
     };
     for (const std::string& folder : folders) {
       CAULK_TRY(storage_.Walk(
@@ -74,8 +70,9 @@ class Finder {
           },
           wanted));
     }
-    std::erase_if(other_tables,
-                  [&](const std::string& folder) { return IsBelow(table_.DataFolder(), folder); });
+    std::erase_if(other_tables, [&](const std::string& folder) {
+      return storage::LiesIn(table_.DataFolder(), folder);
+    });
     std::erase_if(files_, [&](const auto& item) {
       return s_.live.MayBeUnseen(item.second.path) ||
              std::ranges::any_of(other_tables, [&](const std::string& folder) {
@@ -116,12 +113,11 @@ class Finder {
       const std::function<Status(const ManifestEntry&, UnreferencedFile&)>& visit) {
     CAULK_TRY(progress_.Advance(0));
     Status read = reader_.Open(storage_, manifest);
-    while (read.ok()) {
-      const Result<std::span<ManifestEntry>> batch = reader_.Next(1);
-      read = batch.status();
-      if (!read.ok() || batch->empty()) break;
-      const auto file = files_.find(CanonicalPath(batch->front().file.path));
-      if (file != files_.end()) CAULK_TRY(visit(batch->front(), file->second));
+    if (read.ok()) {
+      read = reader_.ForEach([&](const ManifestEntry& entry) {
+        const auto file = files_.find(CanonicalPath(entry.file.path));
+        return file == files_.end() ? Status() : visit(entry, file->second);
+      });
     }
     return IsLoss(read) ? Status() : read;
   }
@@ -213,7 +209,7 @@ class Finder {
         table_.MetadataFolder(),
         [&](const WalkedFile& file) {
           if (storage::BaseName(file.path) == list) {
-            found_.has_true_times = file.modified_ms - kClockSkewMs <= s_.snapshot.timestamp_ms;
+            found_.has_true_times = !IsWrittenAfter(file.modified_ms, s_.snapshot.timestamp_ms);
           } else {
             strays.push_back({std::string(file.path)});
           }

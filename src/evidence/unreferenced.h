@@ -44,6 +44,12 @@ struct UnreferencedSearch {
   std::span<const std::string> named;
 };
 
+/// Allows for the skew between a store's clock and a writer's.
+inline bool IsWrittenAfter(int64_t modified_ms, int64_t committed_ms) {
+  constexpr int64_t kClockSkewMs = int64_t{5} * 60 * 1000;
+  return modified_ms - kClockSkewMs > committed_ms;
+}
+
 struct Unreferenced {
   std::vector<UnreferencedFile> files;  ///< By path.
   bool has_true_times = false;          ///< The snapshot's list has the time of its commit.

@@ -16,4 +16,12 @@ inline std::optional<FileFormat> ParseFormat(std::string_view name) {
   return std::nullopt;
 }
 
+/// For a file that no entry describes.
+inline std::optional<FileFormat> FormatByEnding(std::string_view path) {
+  if (path.ends_with(".parquet")) return FileFormat::kParquet;
+  if (path.ends_with(".orc")) return FileFormat::kOrc;
+  if (path.ends_with(".avro")) return FileFormat::kAvro;
+  return std::nullopt;
+}
+
 }  // namespace caulk::formats

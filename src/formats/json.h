@@ -42,7 +42,7 @@ inline Status ParseJson(std::string_view text, std::string_view what, Json& out,
 }
 
 /// An object's member; null if it has none, or is no object.
-inline const Json& Member(const Json& object, const char* key) {
+inline const Json& Member(const Json& object, std::string_view key) {
   static const Json kNull;
   const auto found = object.find(key);
   return found == object.end() ? kNull : *found;

@@ -99,6 +99,14 @@ void ManifestReader::Inherit(ManifestEntry& entry) {
   }
 }
 
+Status ManifestReader::ForEach(const std::function<Status(const ManifestEntry&)>& visit) {
+  while (true) {
+    CAULK_ASSIGN(const std::span<ManifestEntry> batch, Next(1));
+    if (batch.empty()) return {};
+    CAULK_TRY(visit(batch[0]));
+  }
+}
+
 Status ManifestReader::ForEachLive(const std::function<Status(ManifestEntry&)>& visit) {
   while (true) {
     CAULK_ASSIGN(const std::span<ManifestEntry> batch, Next(kStreamingBatch));

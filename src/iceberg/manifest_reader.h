@@ -24,6 +24,10 @@ class ManifestReader {
   /// Up to `count` entries, valid until the next call: fewer if they are large. None at the end.
   Result<std::span<ManifestEntry>> Next(size_t count);
 
+  /// Visits the remaining entries, DELETED ones too, up to the first that cannot be read. An error
+  /// from `visit` ends the reading.
+  Status ForEach(const std::function<Status(const ManifestEntry&)>& visit);
+
   /// Visits the remaining live entries. An error from `visit` ends the reading.
   Status ForEachLive(const std::function<Status(ManifestEntry&)>& visit);
 

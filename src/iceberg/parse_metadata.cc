@@ -18,7 +18,6 @@ using formats::Member;
 using nlohmann::json;
 
 constexpr int64_t kMaxMetadataBytes = 512 << 20;
-constexpr int32_t kFirstPartitionFieldId = 1000;
 
 std::optional<int64_t> Long(const json& object, const char* key) {
   return IntegerOf(Member(object, key));

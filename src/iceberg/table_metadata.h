@@ -40,6 +40,8 @@ struct SnapshotRef {
   std::optional<int64_t> max_ref_age_ms;
 };
 
+constexpr int32_t kFirstPartitionFieldId = 1000;
+
 struct PartitionField {
   int32_t source_id = 0;
   int32_t field_id = 0;

@@ -23,7 +23,6 @@ using iceberg::ManifestFile;
 using iceberg::Snapshot;
 
 constexpr int kHeaderThreads = 16;  // They mostly wait.
-constexpr int32_t kFirstPartitionFieldId = 1000;
 
 /// The snapshots that the lists in a folder tell of, each as its header has it.
 Result<std::vector<Snapshot>> ReadLists(const Site& site, const std::string& folder,
@@ -118,7 +117,7 @@ class Layout {
     }
     for (size_t i = 0; i < spec.size(); ++i) {
       const int64_t id = formats::IntegerOf(Member(spec[i], "field-id"))
-                             .value_or(kFirstPartitionFieldId + static_cast<int64_t>(i));
+                             .value_or(iceberg::kFirstPartitionFieldId + static_cast<int64_t>(i));
       spec[i]["field-id"] = id;
       last_partition_id = std::max(last_partition_id, id);
     }
@@ -146,7 +145,7 @@ class Layout {
 
   std::map<int32_t, Json> specs;
   int64_t last_column_id = 0;
-  int64_t last_partition_id = kFirstPartitionFieldId - 1;
+  int64_t last_partition_id = iceberg::kFirstPartitionFieldId - 1;
   iceberg::Totals totals;
 
  private:
@@ -158,7 +157,7 @@ class Layout {
 };
 
 /// The default spec must bind to the current schema.
-Result<Json> SpecsOf(Layout& layout, const Json& schema) try {
+Result<Json> SpecsOf(Layout& layout, const Json& schema) {
   CAULK_ASSIGN(const iceberg::Schema current, iceberg::ParseSchema(schema));
   const auto& [newest_id, newest] = *layout.specs.rbegin();
   if (!std::ranges::all_of(newest, [&](const Json& field) {
@@ -172,8 +171,6 @@ Result<Json> SpecsOf(Layout& layout, const Json& schema) try {
   for (const auto& [id, fields] : layout.specs)
     specs.push_back({{"spec-id", id}, {"fields", fields}});
   return Result<Json>(std::move(specs));
-} catch (const Json::exception& error) {
-  return Corrupt("the schema in a manifest's header is malformed: {}", error.what());
 }
 
 /// The folder as the table spells it, which its manifests' paths show.

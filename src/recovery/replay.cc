@@ -7,7 +7,7 @@
 #include "base/parallel.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "caulk/caulk.h"
+#include "commit/snapshot.h"
 #include "findings/summary_keys.h"
 #include "iceberg/manifest_list.h"
 #include "iceberg/manifest_writer.h"
@@ -201,27 +201,19 @@ class Planner {
       return Fail(ErrorKind::kUnsupported, "{} has fields that caulk cannot carry over",
                   head->manifest_list);
     }
-    before_ = list.manifests;
-    for (ManifestFile& manifest : list.manifests) {
+    before_ = std::move(list.manifests);
+    for (const ManifestFile& manifest : before_) {
       iceberg::ManifestStats stats;
       CAULK_TRY(site_.progress->Advance(0));
       CAULK_TRY(reader_.Open(storage_, manifest));
-      while (true) {
-        CAULK_ASSIGN(const std::span<ManifestEntry> batch, reader_.Next(16));
-        if (batch.empty()) break;
-        for (const ManifestEntry& entry : batch) {
-          stats.Add(entry, nullptr);
-          if (entry.is_live()) replay_.taken.erase(std::string(entry.file.path));
-        }
-      }
+      CAULK_TRY(reader_.ForEach([&](const ManifestEntry& entry) {
+        stats.Add(entry, nullptr);
+        if (entry.is_live()) replay_.taken.erase(std::string(entry.file.path));
+        return Status::Ok();
+      }));
       replay_.kept_totals.Add(stats.totals);
-      for (const iceberg::ListedCount& count :
-           {manifest.added, manifest.existing, manifest.deleted}) {
-        if (!count.files || !count.rows) stats.SetCounts(manifest);
-      }
-      if (!manifest.added_snapshot_id) manifest.added_snapshot_id = head->id;
+      replay_.kept.push_back(commit::Completed(manifest, {.stats = stats}, head->id));
     }
-    replay_.kept = std::move(list.manifests);
     return {};
   }
 
@@ -318,23 +310,10 @@ Result<Snapshot> WriteReplay(const Site& site, const Replay& replay,
                       {"added-data-files", std::to_string(totals.data_files)},
                       {"added-records", std::to_string(totals.records)},
                       {"added-files-size", std::to_string(totals.size_bytes)},
-                      {"engine-name", "caulk"},
-                      {"engine-version", std::string(Version())},
-                      {"caulk.version", std::string(Version())},
                       {findings::kCommandKey, kCommand}};
   totals.Add(replay.kept_totals);
-  for (const auto& [key, total] : iceberg::kTotalKeys)
-    snapshot.summary[std::string(key)] = std::to_string(totals.*total);
-  if (table.format_version >= 3) {
-    int64_t next = std::max<int64_t>(table.next_row_id.value_or(0), 0);
-    snapshot.first_row_id = next;
-    for (ManifestFile& manifest : manifests) {
-      if (manifest.holds_deletes || manifest.first_row_id) continue;
-      manifest.first_row_id = next;
-      next += std::clamp<int64_t>(manifest.live_rows(), 0, INT64_MAX - next);
-    }
-    snapshot.added_rows = next - *snapshot.first_row_id;
-  }
+  commit::AddTotalsAndEngine(totals, snapshot.summary);
+  if (table.format_version >= 3) commit::AssignRowIds(table, 0, manifests, snapshot);
   snapshot.manifest_list = written.emplace_back(
       fmt::format("{}/snap-{}-1-{}.avro", table.MetadataFolder(), snapshot.id, uuid));
   CAULK_TRY(iceberg::WriteManifestList(storage, snapshot, table.format_version, manifests));

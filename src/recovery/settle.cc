@@ -46,7 +46,7 @@ Result<int64_t> DropExpired(Storage& storage, const TableMetadata& base,
   if (gone.empty()) return 0;
   for (const std::string_view key :
        {"snapshots", "snapshot-log", "statistics", "partition-statistics"}) {
-    if (!Member(document, key.data()).is_array()) continue;
+    if (!Member(document, key).is_array()) continue;
     Json kept = Json::array();
     for (Json& item : document[key]) {
       if (!gone.contains(formats::IntegerOf(Member(item, "snapshot-id")).value_or(0))) {

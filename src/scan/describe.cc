@@ -1,6 +1,7 @@
 #include "scan/describe.h"
 
 #include "base/error.h"
+#include "formats/file_format.h"
 #include "rules/entry/entry.h"
 
 namespace caulk::scan {
@@ -34,10 +35,11 @@ Describer::Describer(const evidence::TableAccess& access, Progress& progress,
 
 ContentFile Describer::Blank(uint32_t index) const {
   const std::string& path = files_[index].path;
+  const std::optional<formats::FileFormat> format = formats::FormatByEnding(path);
   return {.path = path,
-          .format = path.ends_with(".orc")    ? "ORC"
-                    : path.ends_with(".avro") ? "AVRO"
-                                              : "PARQUET",
+          .format = format == formats::FileFormat::kOrc    ? "ORC"
+                    : format == formats::FileFormat::kAvro ? "AVRO"
+                                                           : "PARQUET",
           .size_bytes = files_[index].size_bytes};
 }
 

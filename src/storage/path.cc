@@ -112,6 +112,10 @@ std::optional<std::string_view> AfterPrefix(std::string_view path, std::string_v
   return path;
 }
 
+bool LiesIn(std::string_view path, std::string_view folder) {
+  return AfterPrefix(CanonicalPath(path), CanonicalPath(folder)).has_value();
+}
+
 std::string ActualPath(std::string_view recorded, std::span<const PrefixMapping> mappings) {
   return ReplacePrefix(recorded, mappings, &PrefixMapping::recorded, &PrefixMapping::actual);
 }

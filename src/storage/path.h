@@ -35,6 +35,9 @@ std::string CanonicalPath(std::string_view path);
 /// What follows `prefix` in `path`, empty or from its slash on, if whole segments match.
 std::optional<std::string_view> AfterPrefix(std::string_view path, std::string_view prefix);
 
+/// Whether `path` is `folder` or below it, however each is spelled.
+bool LiesIn(std::string_view path, std::string_view folder);
+
 /// Where a recorded path is now, by the longest prefix that matches.
 std::string ActualPath(std::string_view recorded, std::span<const PrefixMapping> mappings);
 

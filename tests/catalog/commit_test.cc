@@ -70,6 +70,7 @@ class Lying final : public TableHandle {
   Result<std::string> Repoint(std::string_view from, std::string_view to) override {
     return real_.Repoint(from, to);
   }
+  Result<std::string> Register(const LoadedTable& file) override { return real_.Register(file); }
   Result<LoadedTable> Load() override {
     if (goes_down && attempts > 0) return Error{ErrorKind::kUnavailable, "down"};
     return real_.Load();

@@ -103,6 +103,9 @@ class InterferingHandle final : public catalog::TableHandle {
   Result<std::string> Repoint(std::string_view from, std::string_view to) override {
     return real_->Repoint(from, to);
   }
+  Result<std::string> Register(const catalog::LoadedTable& file) override {
+    return real_->Register(file);
+  }
   catalog::Attempt TryCommit(const catalog::LoadedTable& base,
                              const catalog::TableUpdate& update) override {
     interference_.before_commit();

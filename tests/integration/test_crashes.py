@@ -1,18 +1,11 @@
 """A repair that dies or meets a full disk at any write leaves the old table or the repaired one."""
 
 import itertools
-import queue
-import re
-import shutil
 import signal
-import subprocess
-from collections import Counter
 
 import pytest
-from harness import CAULK, clean_environment
-from integration.proxy import Reply, pass_on
-
-WRITES = "write,pwrite64,fsync,fdatasync,rename,renameat,renameat2,link,unlink,mkdir"
+from integration.crashes import Tracer, killed_after_request
+from integration.proxy import Reply
 
 
 def second_run_finishes(site):
@@ -30,28 +23,17 @@ def second_run_finishes(site):
 def test_at_every_system_call_that_writes(site, fault, tmp_path_factory):
     site.create_damaged()
     scratch = tmp_path_factory.mktemp("crash")
-    env = clean_environment(**site.env)
-    shutil.copytree(site.home, scratch / "saved")
     before = site.files()
-
-    def traced(*flags):
-        site.catalog.close()
-        shutil.rmtree(site.home)
-        shutil.copytree(scratch / "saved", site.home)
-        strace = ["strace", "-f", "-o", scratch / "trace", "-e", f"trace={WRITES}", *flags]
-        command = [*strace, CAULK, "repair", site.table, "--yes", "--threads", "1"]
-        return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
-
-    assert traced().returncode == 0
-    calls, counts = [], Counter()
-    for name, first in re.findall(r"^\d+ +(\w+)\((\d*)", (scratch / "trace").read_text(), re.M):
-        counts[name] += 1
-        if first not in ("1", "2") or fault == "signal=KILL":  # The report comes after the commit.
-            calls.append((name, counts[name]))
+    tracer = Tracer(site, scratch, "repair", site.table, "--yes", "--threads", "1")
+    calls = [
+        (name, count)
+        for name, count, first in tracer.writes()
+        if first not in ("1", "2") or fault == "signal=KILL"  # The report comes after the commit.
+    ]
 
     outcomes = set()
     for name, count in calls:
-        run = traced("-e", f"inject={name}:{fault}:when={count}")
+        run = tracer.inject(fault, name, count)
         assert site.files() >= before
         was_repaired = second_run_finishes(site)
         outcomes.add(was_repaired)
@@ -67,24 +49,10 @@ def test_killed_after_every_request_that_writes(site):
     site.create_damaged()
     outcomes = set()
     for last in itertools.count():
-        writes, running = itertools.count(), queue.Queue()
-
-        def rule(request, forward, last=last, writes=writes, running=running):
-            reply = forward(request)
-            is_write = request.method in ("PUT", "DELETE") or site.is_commit(request)
-            if is_write and next(writes) == last:
-                running.get().kill()
-            return reply
-
-        site.store.rule = site.gate.rule = rule
-        command = [CAULK, "repair", site.table, "--yes", "--threads", "1"]
-        env = clean_environment(**site.env)
-        process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
-        running.put(process)
-        if process.wait() == 0:
+        status = killed_after_request(site, last, "repair", site.table, "--yes", "--threads", "1")
+        if status == 0:
             break
-        assert process.returncode == -signal.SIGKILL
-        site.store.rule = site.gate.rule = pass_on
+        assert status == -signal.SIGKILL
         outcomes.add(second_run_finishes(site))
         assert site.run("undo", site.table, "--yes")["committed"]
     assert outcomes == {False, True}

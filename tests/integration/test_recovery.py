@@ -2,20 +2,15 @@
 
 import itertools
 import json
-import queue
 import re
-import shutil
 import signal
-import subprocess
-from collections import Counter
 
 import pytest
-from harness import CAULK, clean_environment
 from harness.incidents import append, fork, restore_catalog
 from harness.orders import ALL_IDS
 from harness.verdicts import assert_commits
+from integration.crashes import Tracer, killed_after_request
 from integration.proxy import Reply, pass_on
-from integration.test_crashes import WRITES
 
 UNSAFE = "--unsafe-fixes"
 CATALOGS = ["rest", "postgres", "postgres_v0", "glue", "mariadb", "mysql", "hive2", "hive4"]
@@ -168,26 +163,13 @@ def assert_second_run_finishes(site, flags, ids):
 def test_killed_at_every_system_call_that_writes(site, incident, tmp_path_factory):
     flags, ids = stage(site, incident)
     scratch = tmp_path_factory.mktemp("crash")
-    env = clean_environment(**site.env)
-    shutil.copytree(site.home, scratch / "saved")
     before = set((site.home / "tables").rglob("*"))
-
-    def traced(*injection):
-        site.catalog.close()
-        shutil.rmtree(site.home)
-        shutil.copytree(scratch / "saved", site.home)
-        strace = ["strace", "-f", "-o", scratch / "trace", "-e", f"trace={WRITES}", *injection]
-        command = [*strace, CAULK, "recover", site.table, *flags, "--yes", "--threads", "1"]
-        return subprocess.run(command, env=env, capture_output=True, check=False).returncode
-
-    assert traced() == 0
-    calls = Counter(re.findall(r"^\d+ +(\w+)\(", (scratch / "trace").read_text(), re.M))
+    tracer = Tracer(site, scratch, "recover", site.table, *flags, "--yes", "--threads", "1")
     outcomes = set()
-    for name, count in calls.items():
-        for when in range(1, count + 1):
-            assert traced("-e", f"inject={name}:signal=KILL:when={when}") == -signal.SIGKILL
-            outcomes.add(assert_second_run_finishes(site, flags, ids))
-            assert set((site.home / "tables").rglob("*")) >= before
+    for name, when, _ in tracer.writes():
+        assert tracer.inject("signal=KILL", name, when).returncode == -signal.SIGKILL
+        outcomes.add(assert_second_run_finishes(site, flags, ids))
+        assert set((site.home / "tables").rglob("*")) >= before
     assert outcomes == {False, True}
 
 
@@ -201,22 +183,8 @@ def test_killed_after_every_request_that_writes(site, incident):
     for last in itertools.count():
         site.table = f"{site.namespace}.orders_{last}"
         flags, ids = stage(site, incident)
-        writes, running = itertools.count(), queue.Queue()
-
-        def rule(request, forward, last=last, writes=writes, running=running):
-            reply = forward(request)
-            is_write = request.method in ("PUT", "DELETE") or request.path.endswith("/register")
-            if (is_write or site.is_commit(request)) and next(writes) == last:
-                running.get(timeout=60).kill()
-            return reply
-
-        site.store.rule = site.gate.rule = rule
-        command = [CAULK, "recover", site.table, *flags, "--yes", "--threads", "1"]
-        env = clean_environment(**site.env)
-        process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
-        running.put(process)
-        status = process.wait(timeout=120)
-        site.store.rule = site.gate.rule = pass_on
+        command = ["recover", site.table, *flags, "--yes", "--threads", "1"]
+        status = killed_after_request(site, last, *command)
         if status == 0:
             break
         assert status == -signal.SIGKILL

@@ -1,24 +1,21 @@
 """Lost files come back from their store's older versions, and from backups in other stores."""
 
 import itertools
-import queue
 import re
 import shutil
 import signal
-import subprocess
-from collections import Counter
 from urllib.parse import unquote
 
 import pytest
-from harness import CAULK, caulk_json, clean_environment, recipes
+from harness import caulk_json, recipes
 from harness.orders import ALL_IDS, lose_file
 from harness.spark import add_catalog
 from harness.verdicts import assert_commits, fixes_of_errors
 from harness.writer import Writer
 from integration import servers
+from integration.crashes import Tracer, killed_after_request
 from integration.proxy import HttpProxy, Reply
 from integration.stand_ins import Gcs
-from integration.test_crashes import WRITES
 
 
 @pytest.fixture
@@ -182,32 +179,19 @@ def test_stopped_at_every_system_call_that_writes(sqlite, fault, tmp_path_factor
     forge.delete(forge.entries()[0]["manifest"])
     backup = shutil.copytree(site.table_folder(site.table), scratch / "backup")
     forge.write(manifest_list, b"broken")
-    env, before = clean_environment(**site.env), site.files()
-    shutil.copytree(site.home, scratch / "saved")
+    before = site.files()
     flags = [site.table, "--restore-from", backup, "--unsafe-fixes", "--threads", "1"]
-
-    def traced(*inject):
-        site.catalog.close()
-        shutil.rmtree(site.home)
-        shutil.copytree(scratch / "saved", site.home)
-        strace = ["strace", "-f", "-o", scratch / "trace", "-e", f"trace={WRITES}", *inject]
-        command = [*strace, CAULK, "repair", *flags, "--yes"]
-        return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
-
-    assert traced().returncode == 0
-    counts = Counter(re.findall(r"^\d+ +(\w+)\(", (scratch / "trace").read_text(), re.M))
-    assert counts.total() > 15
-    for name, count in counts.items():
-        for when in range(1, count + 1):
-            run = traced("-e", f"inject={name}:{fault}:when={when}")
-            assert run.returncode in (-signal.SIGKILL, 0, 1, 3), run
-            assert site.files() >= before
-            second = site.repair(*flags)
-            assert second.status == 0 and site.column(site.table) == ALL_IDS, (name, when, second)
-            assert (
-                forge.read(next(f for f in site.files() if re.search(r"/snap[^/]*\.broken-", f)))
-                == b"broken"
-            )
+    tracer = Tracer(site, scratch, "repair", *flags, "--yes")
+    calls = tracer.writes()
+    assert len(calls) > 15
+    for name, when, _ in calls:
+        run = tracer.inject(fault, name, when)
+        assert run.returncode in (-signal.SIGKILL, 0, 1, 3), run
+        assert site.files() >= before
+        second = site.repair(*flags)
+        assert second.status == 0 and site.column(site.table) == ALL_IDS, (name, when, second)
+        kept = next(f for f in site.files() if re.search(r"/snap[^/]*\.broken-", f))
+        assert forge.read(kept) == b"broken"
 
 
 def test_killed_after_every_request_that_writes(versioned):
@@ -217,22 +201,7 @@ def test_killed_after_every_request_that_writes(versioned):
     for last in itertools.count():
         for location in lost:
             forge.delete(location)
-        seen, running = itertools.count(), queue.Queue()
-
-        def rule(request, forward, last=last, seen=seen, running=running):
-            reply = forward(request)
-            if request.method in ("PUT", "DELETE") and next(seen) == last:
-                running.get().kill()
-            return reply
-
-        site.store.rule = rule
-        command = [CAULK, "repair", site.table, "--yes"]
-        with subprocess.Popen(
-            command, env=clean_environment(**site.env), stdout=subprocess.DEVNULL
-        ) as process:
-            running.put(process)
-            status = process.wait(120)
-        site.store.rule = lambda request, forward: forward(request)
+        status = killed_after_request(site, last, "repair", site.table, "--yes")
         assert site.repair(site.table).status == 0 and site.column(site.table) == ALL_IDS
         if status == 0:
             break

@@ -3,6 +3,15 @@
 namespace caulk::rules::test {
 namespace {
 
+/// The id 2, under a name that is given as JSON.
+void DropAndBringBack(TableScene& t, const char* name) {
+  t.Set("/schemas/-", R"({"type": "struct", "schema-id": 1, "fields": []})");
+  t.Set("/schemas/-", R"({"type": "struct", "schema-id": 2, "fields": [
+      {"id": 2, "type": "string", "required": false}]})");
+  t.Set("/schemas/2/fields/0/name", name);
+  t.Set("/current-schema-id", "2");
+}
+
 const Cases<TableScene> kCases(
     "Schemas",
     {
@@ -27,23 +36,9 @@ const Cases<TableScene> kCases(
          "error schema-invalid: manual obscures"},
         {"a snapshot's is lost", [](auto& t) { t.Set("/snapshots/1/schema-id", "7"); },
          "error schema-invalid: safe {-/snapshots/1/schema-id}"},
-        {"an id comes back under its name",
-         [](auto& t) {
-           t.Set("/schemas/-", R"({"type": "struct", "schema-id": 1, "fields": []})");
-           t.Set(
-               "/schemas/-",
-               R"({"type": "struct", "schema-id": 2, "fields": [{"id": 2, "name": "zone", "type": "string", "required": false}]})");
-           t.Set("/current-schema-id", "2");
-         },
+        {"an id comes back under its name", [](auto& t) { DropAndBringBack(t, R"("zone")"); },
          "sound"},
-        {"an id comes back under another",
-         [](auto& t) {
-           t.Set("/schemas/-", R"({"type": "struct", "schema-id": 1, "fields": []})");
-           t.Set(
-               "/schemas/-",
-               R"({"type": "struct", "schema-id": 2, "fields": [{"id": 2, "name": "city", "type": "string", "required": false}]})");
-           t.Set("/current-schema-id", "2");
-         },
+        {"an id comes back under another", [](auto& t) { DropAndBringBack(t, R"("city")"); },
          "warning field-id-reused(city): manual"},
     });
 

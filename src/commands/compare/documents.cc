@@ -1,26 +1,21 @@
 #include "commands/compare/documents.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "formats/file_format.h"
+#include "formats/json.h"
 #include "iceberg/table_model.h"
 #include "iceberg/value.h"
 
 namespace caulk::commands::compare {
 namespace {
 
+using formats::Json;
+using formats::Member;
 using iceberg::Snapshot;
 using iceberg::TableMetadata;
-using Json = nlohmann::json;
-
-const Json& Member(const Json& object, const std::string& key) {
-  static const Json kNull;
-  const auto found = object.find(key);
-  return found == object.end() ? kNull : *found;
-}
 
 /// Writers differ in whether they write what is empty.
 bool IsSameJson(const Renaming& rename, const Json& table, const Json& copy, int depth = 0) {

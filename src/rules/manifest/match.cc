@@ -8,6 +8,7 @@
 
 #include <map>
 
+#include "evidence/unreferenced.h"
 #include "rules/manifest/subset.h"
 
 namespace caulk::rules {
@@ -18,7 +19,6 @@ using Files = std::vector<uint32_t>;
 
 /// Among more files than this, some other set nearly always has the same sums by chance.
 constexpr int64_t kMostFilesOneByOne = 16;
-constexpr int64_t kClockSkewMs = int64_t{5} * 60 * 1000;
 
 class Matcher {
  public:
@@ -224,7 +224,7 @@ class Matcher {
       if (stray.is_doubtful)
         return "the set that matches has a file that a failed commit or another table may have "
                "written";
-      if (p_.trusts_times && stray.modified_ms - kClockSkewMs > gap.committed_ms)
+      if (p_.trusts_times && evidence::IsWrittenAfter(stray.modified_ms, gap.committed_ms))
         return "the set that matches has a file that was written after the manifest";
     }
     return "";

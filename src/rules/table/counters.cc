@@ -90,8 +90,8 @@ void JudgeCounters(const TableMetadata& table, MetadataFaults& faults) {
   JudgeCounter(kCounterLow, "last-column-id", stated.last_column_id, column, 0, Harm::kWrong,
                faults);
   if (table.format_version >= 2 || stated.last_partition_id) {
-    JudgeCounter(kCounterLow, "last-partition-id", stated.last_partition_id, partition, 999,
-                 Harm::kWrong, faults);
+    JudgeCounter(kCounterLow, "last-partition-id", stated.last_partition_id, partition,
+                 iceberg::kFirstPartitionFieldId - 1, Harm::kWrong, faults);
   }
   if (table.format_version >= 2) {
     JudgeCounter(kSequenceNumberWrong, "last-sequence-number", stated.last_sequence_number,
