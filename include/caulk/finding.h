@@ -88,6 +88,7 @@ enum class FindingKind {
   kHistoryForked,
   kLocationShared,
   kFileUnreferenced,
+  kFileShared,
 };
 
 /// One row of the table that feeds reports, `caulk explain` and docs/findings.md.
@@ -111,6 +112,24 @@ const FindingInfo* FindFindingKind(std::string_view name_or_code);
 std::string_view ToString(Severity severity);
 std::string_view ToString(FixSafety fix);
 
+/// The commit that brought a fault, as far as the table still tells. What is unknown is empty.
+struct Origin {
+  std::optional<int64_t> snapshot_id;
+  std::optional<int64_t> timestamp_ms;
+  std::string operation;
+  std::string engine;  ///< Such as "flink".
+  std::string version;
+  std::string job_id;
+  std::string writer;  ///< The library that wrote the file, as the file says.
+
+  bool operator==(const Origin&) const = default;
+};
+
+/// What an audit's ledger says of a finding.
+enum class FindingStatus { kNew, kKnown, kAccepted };
+
+std::string_view ToString(FindingStatus status);
+
 /// One fault. Text fields are empty where they do not apply, and hold the table's own bytes:
 /// escape them for wherever they are shown.
 struct Finding {
@@ -130,6 +149,9 @@ struct Finding {
   int64_t rows_at_stake = 0;           ///< Rows that the fix hides or brings back.
   bool planned = false;                ///< This repair includes the fix.
   std::string source;  ///< The copy or the older version from which the fix restores the file.
+  Origin origin;
+  std::string witness;  ///< A SQL filter to which the fault gives a wrong answer, if one is known.
+  std::optional<FindingStatus> status;  ///< From an audit alone.
 };
 
 }  // namespace caulk

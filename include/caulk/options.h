@@ -66,6 +66,9 @@ struct CheckOptions : TableOptions {
   Engine* engine = nullptr;      ///< Runs the work elsewhere; null for this process's threads.
   /// Backups of lost files: FOLDER, a copy of the table's location, or OLD=FOLDER for any prefix.
   std::vector<std::string> restore_from;
+  std::optional<int64_t> since_ms;      ///< Open only files added after this time, since 1970.
+  std::string since_branch;             ///< Open only files added since the fork from this branch.
+  Severity fail_on = Severity::kError;  ///< Findings this grave give exit status 1. Not for Repair.
 };
 
 struct CommitOptions {
@@ -73,6 +76,7 @@ struct CommitOptions {
   bool detached = false;
   bool rebase = true;
   std::string message;
+  bool keep_tag = true;  ///< Tag the parent of an unsafe repair, unless tags harm the catalog.
 };
 
 struct RepairOptions : CheckOptions, CommitOptions {
@@ -95,6 +99,7 @@ struct UndoOptions : TableOptions {
   bool detached = false;
   std::string message;
   bool unsafe_fixes = false;  ///< An undo that drops data files needs it.
+  bool keep_tag = true;       ///< As in CommitOptions.
 };
 
 struct RecoverOptions : TableOptions {

@@ -40,6 +40,16 @@ struct Counts {
   int64_t total_bytes = 0;      ///< Of the live entries.
   int64_t entries_dropped = 0;  ///< Those of `entries_repaired` that leave the table.
   int64_t files_restored = 0;   ///< Of any kind, from a copy or an older version.
+  int64_t files_opened = 0;     ///< The data and delete files that this run read.
+};
+
+/// The errors and warnings that one release of one engine brought.
+struct WriterSummary {
+  std::string engine;  ///< Empty if the commits do not say.
+  std::string version;
+  int64_t findings = 0;
+  std::optional<int64_t> first_ms;  ///< The times of the first and the last of those commits.
+  std::optional<int64_t> last_ms;
 };
 
 /// The findings that share a kind, a severity and a fix.
@@ -51,6 +61,8 @@ struct FindingGroup {
   int64_t planned = 0;  ///< How many of them the repair fixes.
   int64_t rows_at_stake = 0;
   std::vector<Finding> examples;  ///< The first few.
+  int64_t fresh = 0;              ///< In an audit, how many of them are new.
+  int64_t accepted = 0;
 };
 
 /// One snapshot's state, from `all_snapshots`.
@@ -121,7 +133,7 @@ struct Comparison {
   std::vector<FileDifference> files;
 };
 
-enum class Command { kCheck, kRepair, kApply, kUndo, kCompare, kRecover };
+enum class Command { kCheck, kRepair, kApply, kUndo, kCompare, kRecover, kAudit, kAccept, kList };
 
 struct Report {
   Command command = Command::kCheck;
@@ -156,6 +168,11 @@ struct Report {
 
   /// From Compare, which gives no `verdict` and counts its differences in `errors_remaining`.
   Comparison comparison;
+
+  Severity fail_on = Severity::kError;  ///< As in CheckOptions.
+  /// What limits the verdict, a few words each, such as "a 5% sample". Empty for a whole check.
+  std::vector<std::string> rests_on;
+  std::vector<WriterSummary> writers;  ///< The one with most findings first.
 };
 
 /// 0, 1, 2, 3, 4 or 130, as docs/cli.md defines them.
