@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime, timedelta, timezone
 from typing import Any
 
 from caulk._library import native
@@ -66,12 +67,23 @@ def _number(value: Any) -> str:
     return repr(min(float(str(value)), sys.float_info.max))
 
 
+def _time(value: Any) -> str:
+    if isinstance(value, timedelta):
+        return f"{value // timedelta(milliseconds=1)}ms"
+    if isinstance(value, datetime):  # One without a zone is local, as everywhere in Python.
+        return value.astimezone(timezone.utc).isoformat()
+    if isinstance(value, date):
+        return value.isoformat()
+    return _text(value) if isinstance(value, str) else str(int(str(value)))
+
+
 # For each shape of value: its conversion to keys and texts, and Python's own words for it.
 _SHAPES: dict[str, tuple[Callable[[Any], Iterable[tuple[str | None, str]]], str | None]] = {
     "switch": (_switch, "True or False"),
     "text": (lambda value: [(None, _text(value))], None),
     "integer": (lambda value: [(None, str(int(str(value))))], None),
     "number": (lambda value: [(None, _number(value))], None),
+    "time": (lambda value: [(None, _time(value))], None),
     "texts": (lambda value: [(None, text) for text in _texts(value)], None),
     "pairs": (_pairs, "a mapping, or 'KEY=VALUE'"),
     "settings": (lambda value: properties(value).items(), "a mapping, or 'KEY=VALUE'"),

@@ -7,6 +7,7 @@ import os
 import weakref
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
@@ -43,13 +44,14 @@ class SelectionFlags(ConnectionFlags, total=False):
     file: str | Sequence[str]
     partition: Mapping[str, Any]
     sample: float
-    since: int | str
+    since: int | str | date | datetime | timedelta
     html: str | os.PathLike[str]
     engine_path: str | os.PathLike[str]
 
 
 class CheckFlags(SelectionFlags, total=False):
     all_snapshots: bool
+    fail_on: Literal["error", "warning"]
 
 
 class CommitFlags(ConnectionFlags, total=False):

@@ -47,6 +47,7 @@ class Result:
     format_version: int | None
     snapshot_id: str | None
     depth: str
+    fail_on: Literal["error", "warning"]
     verdict: Literal["sound", "incomplete", "damaged"] | None
     complete: bool
     counts: Fields

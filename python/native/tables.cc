@@ -57,6 +57,8 @@ const char* NameOf(options::Shape shape) {
       return "pairs";
     case options::Shape::kSettings:
       return "settings";
+    case options::Shape::kTime:
+      return "time";
   }
   AssertionFailed("a known shape", __FILE__, __LINE__);
 }

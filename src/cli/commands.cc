@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "caulk/caulk.h"
 #include "cli/console.h"
+#include "findings/since.h"
 #include "options/run.h"
 #include "options/vocabulary.h"
 #include "report/phrases.h"
@@ -70,6 +71,11 @@ Status Validate(const Request& request) {
                                           : "only check takes many tables: change one at a time"};
     }
     if (!request.html.empty()) return Error{ErrorKind::kUsage, "--html takes a single table"};
+    if (std::get<CheckOptions>(request.library).since) {
+      return Error{ErrorKind::kUsage,
+                   "--since: a snapshot id belongs to one table; for many, give a time such as "
+                   "24h, or a branch"};
+    }
   }
   return request.html.empty() ? Status() : EnsureWritable(request.html);
 }
@@ -100,8 +106,7 @@ class Roll {
     warnings_.insert(report.warnings.begin(), report.warnings.end());
     traffic_.requests += report.traffic.requests;
     traffic_.bytes_read += report.traffic.bytes_read;
-    if (first_damaged_.empty() && report.verdict == Verdict::kDamaged)
-      first_damaged_ = report.table;
+    if (first_damaged_.empty() && ExitStatus(report) == 1) first_damaged_ = report.table;
   }
 
   void Finish(int64_t tables) const {
@@ -130,6 +135,16 @@ class Roll {
   std::string first_damaged_;
 };
 
+/// Among many tables, one that lacks the branch of --since is checked whole.
+Report CheckOneOfMany(const std::string& table, CheckOptions options) {
+  Report report = Check(table, options);
+  if (!report.error || !report.error->message.starts_with(findings::kNoSinceRef)) return report;
+  const std::string branch = std::exchange(options.since_branch, "");
+  report = Check(table, options);
+  report.warnings.push_back("--since left no file out of a table that has no branch " + branch);
+  return report;
+}
+
 Result<int> CheckMany(const std::string& name_space, const Request& request, Console& console) {
   CheckOptions options = std::get<CheckOptions>(request.library);
   options.monitor = &console;
@@ -145,7 +160,7 @@ Result<int> CheckMany(const std::string& name_space, const Request& request, Con
   for (const std::string& table : tables) {
     console.SetSubject(fmt::format("{}/{} {}: ", outcomes.size() + 1, tables.size(), table));
     Report report{.table = table, .error = Error{ErrorKind::kInterrupted, "interrupted"}};
-    if (!console.Cancelled()) report = Check(table, options);
+    if (!console.Cancelled()) report = CheckOneOfMany(table, options);
     console.ClearProgress();
     const bool interrupted = report.error && report.error->kind == ErrorKind::kInterrupted;
     if (request.json()) {
@@ -155,7 +170,7 @@ Result<int> CheckMany(const std::string& name_space, const Request& request, Con
     }
     if (interrupted) PrintError(*report.error);
     report.findings.reset();
-    report.groups.clear();
+    for (FindingGroup& group : report.groups) group.examples = {};
     outcomes.push_back(std::move(report));
     if (interrupted) break;
   }

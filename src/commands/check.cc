@@ -123,6 +123,7 @@ class HistoryCheck {
 Status RunCheck(Session& session, std::string_view table, const CheckOptions& options) {
   CAULK_TRY(session.Open(table, options, /*detached=*/false));
   FillRequest(options.depth, /*dry_run=*/false, session.report);
+  FillGate(options.fail_on, session.report);
   scan::ExaminationMemo memo;
   scan::CheckRequest used;
   CAULK_ASSIGN(const std::shared_ptr<SnapshotCheck> check,

@@ -201,6 +201,8 @@ void FillRequest(Depth depth, bool dry_run, Report& report) {
   report.dry_run = dry_run;
 }
 
+void FillGate(Severity fail_on, Report& report) { report.fail_on = fail_on; }
+
 void FillComparison(Comparison comparison, bool finished, Traffic traffic, Report& report) {
   std::ranges::sort(comparison.files, {}, [](const FileDifference& each) {
     return std::tie(each.kind, each.file, each.message);
@@ -245,6 +247,7 @@ Status FillFindings(const std::shared_ptr<const SnapshotCheck>& check, const Sel
   report.not_checked =
       check->scope.Omissions(report.counts.total_bytes, report.counts.entries_skipped);
   NoteWhatIsUnproven(*check, report);
+  if (!check->scope.since_ignored.empty()) AddWarning(check->scope.since_ignored, report);
   DrawVerdict(report);
   return {};
 }

@@ -15,6 +15,7 @@ namespace caulk::commands {
 void FillTable(const catalog::TableHandle& handle, std::string_view branch, Report& report);
 void FillLoaded(const catalog::LoadedTable& table, Report& report);
 void FillRequest(Depth depth, bool dry_run, Report& report);
+void FillGate(Severity fail_on, Report& report);
 void FillComparison(Comparison comparison, bool finished, Traffic traffic, Report& report);
 
 void AddWarning(std::string warning, Report& report);

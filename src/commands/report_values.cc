@@ -9,6 +9,13 @@ namespace {
 
 constexpr std::string_view kDepthNames[] = {"metadata", "sizes", "footers", "data"};
 
+bool FailsOnMilderFinding(const Report& report) {
+  return std::ranges::any_of(report.groups, [&](const FindingGroup& group) {
+    return group.severity >= report.fail_on && group.severity < Severity::kError &&
+           group.count > group.accepted;
+  });
+}
+
 }  // namespace
 
 std::string_view ToString(Depth depth) { return kDepthNames[static_cast<size_t>(depth)]; }
@@ -49,7 +56,7 @@ int ExitStatus(const Report& report) {
         break;
     }
   }
-  if (report.errors_remaining > 0) return 1;
+  if (report.errors_remaining > 0 || FailsOnMilderFinding(report)) return 1;
   return report.error || !report.complete ? 3 : 0;
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "findings/since.h"
 #include "storage/path.h"
 
 namespace caulk::findings {
@@ -29,20 +30,6 @@ bool HasValue(const iceberg::BoundSpec& spec, std::span<const Scalar> tuple, std
   return false;
 }
 
-Result<std::vector<int64_t>> SnapshotsSince(const iceberg::TableMetadata& table,
-                                            std::string_view branch, int64_t since) {
-  std::vector<int64_t> later;
-  for (const iceberg::Snapshot* snapshot : table.Ancestry(table.Head(branch))) {
-    if (snapshot->id != since) later.push_back(snapshot->id);
-    // The snapshot itself may have expired.
-    if (snapshot->id == since || snapshot->parent_id == since) {
-      std::ranges::sort(later);
-      return later;
-    }
-  }
-  return Fail(ErrorKind::kUsage, "--since: snapshot {} is not in the history of {}", since, branch);
-}
-
 }  // namespace
 
 Result<Scope> Scope::From(const CheckOptions& options, const iceberg::TableModel& table) {
@@ -53,17 +40,13 @@ Result<Scope> Scope::From(const CheckOptions& options, const iceberg::TableModel
               .column_metrics = options.column_metrics,
               .partition = options.partition,
               .sample_percent = options.sample_percent,
-              .sample_seed = options.sample_percent < 100 ? RandomId() : 0,
-              .since = options.since};
+              .sample_seed = options.sample_percent < 100 ? RandomId() : 0};
   for (const std::string& file : options.files) scope.files.push_back(storage::CanonicalPath(file));
   for (const auto& [name, value] : options.partition) {
     if (!HasPartitionField(table, name))
       return Fail(ErrorKind::kUsage, "--partition: the table has no partition field {}", name);
   }
-  if (options.since) {
-    CAULK_ASSIGN(scope.snapshots_since,
-                 SnapshotsSince(table.metadata(), options.branch, *options.since));
-  }
+  CAULK_TRY(ResolveSince(options, table.metadata(), scope));
   return scope;
 }
 
@@ -95,7 +78,7 @@ bool Scope::Samples(const iceberg::ManifestEntry& entry) const {
   const std::string_view path = entry.file.path;
   if (only_paths && !(opens_deletes && entry.file.content != iceberg::Content::kData))
     return std::ranges::binary_search(*only_paths, HashPath(path));
-  if (since && entry.snapshot_id &&
+  if (has_since() && entry.snapshot_id &&
       !std::ranges::binary_search(snapshots_since, *entry.snapshot_id))
     return false;
   if (sample_percent >= 100) return true;
@@ -118,7 +101,7 @@ std::vector<std::string> Scope::Omissions(int64_t total_bytes, int64_t entries_s
     omissions.emplace_back("column statistics and partition values (--no-column-metrics)");
   if (entries_skipped > 0) {
     std::string flags = has_filter() ? "--file or --partition" : "";
-    if (since) flags += flags.empty() ? "--since" : ", --since";
+    if (has_since()) flags += flags.empty() ? "--since" : ", --since";
     if (sample_percent < 100) flags += flags.empty() ? "--sample" : ", --sample";
     omissions.push_back(fmt::format("{} left out by {}", Plural(entries_skipped, "file"), flags));
   }

@@ -26,6 +26,9 @@ struct Scope {
   std::optional<std::vector<uint64_t>> only_paths;
   bool opens_deletes = false;               ///< Delete files are opened whatever `only_paths` says.
   std::vector<PrefixMapping> restore_from;  ///< Where there are copies of canonical prefixes.
+  std::optional<int64_t> since_ms;
+  std::string since_branch;
+  std::string since_ignored;  ///< Why --since leaves no file out, if the history does not let it.
 
   static uint64_t HashPath(std::string_view path);
 
@@ -33,6 +36,7 @@ struct Scope {
   static Result<Scope> From(const CheckOptions& options, const iceberg::TableModel& table);
 
   bool has_filter() const { return !files.empty() || !partition.empty(); }
+  bool has_since() const { return since || since_ms || !since_branch.empty(); }
 
   /// Whether the entry's findings are wanted. `spec` is null if its tuple fits none.
   bool Selects(const iceberg::ContentFile& file, const iceberg::BoundSpec* spec,

@@ -80,7 +80,8 @@ inline auto Members(Scope& v) {
                   v.files, v.partition, v.sample_percent, v.sample_seed,     // 5 to 8
                   v.since, v.snapshots_since,                                // 9 and 10
                   archive::kRetired, archive::kRetired,                      // 11 and 12
-                  v.only_paths, v.opens_deletes, v.restore_from);            // 13 to 15
+                  v.only_paths, v.opens_deletes, v.restore_from,             // 13 to 15
+                  v.since_ms, v.since_branch, v.since_ignored);              // 16 to 18
 }
 inline auto Members(Selection& v) {
   return std::tie(v.errors, v.warnings, v.notes, v.unsafe, v.only, v.refused, v.restores);

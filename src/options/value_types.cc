@@ -6,7 +6,9 @@
 #include <cmath>
 
 #include "base/escape.h"
+#include "base/system.h"
 #include "base/text.h"
+#include "options/times.h"
 
 namespace caulk::options {
 namespace {
@@ -19,6 +21,11 @@ std::optional<double> ParsePositive(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   const bool whole = error == std::errc() && end == text.end();
   return whole && std::isfinite(number) && number > 0 ? std::optional(number) : std::nullopt;
+}
+
+bool LooksLikeTime(std::string_view text) {
+  return text.find_first_of("0123456789+-") == 0 || text == "now" || text == "today" ||
+         text == "yesterday";
 }
 
 std::string JoinPair(const Value& pair) { return *pair.key + "=" + pair.text; }
@@ -120,6 +127,36 @@ ValueType SnapshotId(const Member<std::optional<int64_t>>& member) {
           [=](const Value& value, const Vocabulary&, Request& request) {
             member(request) = ParseInt(value.text);
             return member(request).has_value();
+          }};
+}
+
+ValueType Since(const Member<std::optional<int64_t>>& snapshot_id,
+                const Member<std::optional<int64_t>>& time_ms, const Member<std::string>& branch) {
+  return {Shape::kTime,
+          "a snapshot id, a time such as 24h, 7d or 2026-03-14, or a branch (as branch:NAME if it "
+          "looks like a time)",
+          [=](const Value& value, const Vocabulary&, Request& request) {
+            constexpr std::string_view kBranch = "branch:";
+            const std::string& text = value.text;
+            if (const std::optional<int64_t> id = ParseInt(text)) {
+              snapshot_id(request) = id;
+            } else if (const Result<int64_t> ago = ParseDuration(text); ago.ok()) {
+              time_ms(request) = NowMs() - *ago;
+            } else if (const Result<int64_t> time = ParseTime(text); time.ok()) {
+              time_ms(request) = *time;
+            } else {
+              branch(request) = text.substr(text.starts_with(kBranch) ? kBranch.size() : 0);
+              return !branch(request).empty() && !LooksLikeTime(text);
+            }
+            return true;
+          }};
+}
+
+ValueType SeverityName(const Member<Severity>& member) {
+  return {Shape::kText, "error or warning",
+          [=](const Value& value, const Vocabulary&, Request& request) {
+            member(request) = value.text == "warning" ? Severity::kWarning : Severity::kError;
+            return value.text == "warning" || value.text == "error";
           }};
 }
 

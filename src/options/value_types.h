@@ -31,6 +31,7 @@ enum class Shape {
   kTexts,     ///< Repeatable.
   kPairs,     ///< Repeatable, each with a key.
   kSettings,  ///< Pairs, which in Python may nest.
+  kTime,      ///< Text, for which Python also takes a date, a datetime or a timedelta.
 };
 
 struct ValueType {
@@ -96,6 +97,11 @@ ValueType PositiveNumber(const Member<double>& member);
 ValueType Percentage(const Member<double>& member);
 ValueType SnapshotId(const Member<std::optional<int64_t>>& member);
 
+/// A snapshot id, a time, a duration before now, or a branch.
+ValueType Since(const Member<std::optional<int64_t>>& snapshot_id,
+                const Member<std::optional<int64_t>>& time_ms, const Member<std::string>& branch);
+
+ValueType SeverityName(const Member<Severity>& member);
 ValueType DepthName(const Member<Depth>& member);
 
 /// Names or codes, with commas between them.

@@ -58,6 +58,7 @@ void WriteSubject(const Report& report, JsonWriter& json) {
              report.format_version == 0 ? std::nullopt : std::optional(report.format_version));
   json.Field("snapshot_id", Id(report.snapshot_id));
   json.Field("depth", ToString(report.depth));
+  json.Field("fail_on", ToString(report.fail_on));
   json.Field("verdict", OrNull(report.verdict ? ToString(*report.verdict) : ""));
   json.Field("complete", report.verdict && report.complete);
 }

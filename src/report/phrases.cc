@@ -105,7 +105,9 @@ std::string TallySentence(const Report& report) {
   }
   for (const Severity severity : {Severity::kWarning, Severity::kNote}) {
     const int64_t count = CountFindings(report, severity);
-    if (count > 0) text += "; " + Plural(count, ToString(severity));
+    if (count == 0) continue;
+    text += "; " + Plural(count, ToString(severity));
+    if (severity >= report.fail_on) text += ", which --fail-on does not allow";
   }
   if (report.counts.entries_unchecked > 0) {
     text += fmt::format("; {} gave no answer", Plural(report.counts.entries_unchecked, "file"));

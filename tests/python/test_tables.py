@@ -114,7 +114,7 @@ def test_flags_take_each_of_their_shapes(table):
     assert caulk.undo(table, unsafe_fixes=True).committed
 
 
-@pytest.mark.parametrize("name", ["depth", "threads", "since", "partition", "properties"])
+@pytest.mark.parametrize("name", ["depth", "threads", "fail_on", "partition", "properties"])
 def test_a_refused_value_is_not_repeated(name):
     with pytest.raises(caulk.UsageError, match=name) as raised:
         caulk.check("db.t", **{name: "hunter2"})
