@@ -50,6 +50,7 @@ class Result:
     fail_on: Literal["error", "warning"]
     verdict: Literal["sound", "incomplete", "damaged"] | None
     complete: bool
+    rests_on: list[str]
     counts: Fields
     groups: list[Fields]
     snapshots: list[Fields]

@@ -116,8 +116,8 @@ class PathTable final : public TableHandle {
   std::optional<std::string> RecordedElsewhere(const LoadedTable& head) const override {
     if (!RecordedFolder(*head.metadata)) return head.metadata->location;
     const std::string recorded = JoinPath(head.metadata_folder, BaseName(head.metadata_location));
-    return table_.mappings.empty() ? TableHandle::RecordedElsewhere({head.metadata, recorded})
-                                   : std::nullopt;
+    return IsMapped(*head.metadata) ? std::nullopt
+                                    : TableHandle::RecordedElsewhere({head.metadata, recorded});
   }
 
   /// A writer updates the hint just after its commit, so one that moves at all is being kept.
@@ -232,8 +232,16 @@ class PathTable final : public TableHandle {
       if (Resolved(storage::ActualPath(spelling, table_.mappings)) == here) return spelling;
     }
     std::string mapped = storage::RecordedPath(table_.folder, table_.mappings);
-    if (mapped != table_.folder) return mapped;
+    if (mapped != table_.folder && IsMapped(metadata)) return mapped;
     return std::nullopt;
+  }
+
+  /// False if a mapping misses the prefix that the table records, as a mistyped one does.
+  bool IsMapped(const iceberg::TableMetadata& metadata) const {
+    const iceberg::Snapshot* head = metadata.Head("main");
+    const std::string path =
+        head && !head->manifest_list.empty() ? head->manifest_list : metadata.MetadataFolder();
+    return storage::ActualPath(path, table_.mappings) != path;
   }
 
   std::string Elsewhere(const iceberg::TableMetadata& metadata) const {

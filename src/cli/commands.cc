@@ -104,6 +104,14 @@ class Roll {
     ++finished_;
     ++tally_[report.error || !report.verdict ? "failed" : ToString(*report.verdict)];
     warnings_.insert(report.warnings.begin(), report.warnings.end());
+    for (const std::string& phrase : report.rests_on) {
+      if (std::ranges::count(totals_.rests_on, phrase) == 0) totals_.rests_on.push_back(phrase);
+    }
+    const Counts& counts = report.counts;
+    totals_.counts.entries_checked += counts.entries_checked;
+    totals_.counts.entries_unchecked += counts.entries_unchecked;
+    totals_.counts.entries_skipped += counts.entries_skipped;
+    unseen_ += counts.entries_checked == 0 && counts.entries_skipped > 0 ? 1 : 0;
     traffic_.requests += report.traffic.requests;
     traffic_.bytes_read += report.traffic.bytes_read;
     if (first_damaged_.empty() && ExitStatus(report) == 1) first_damaged_ = report.table;
@@ -118,6 +126,9 @@ class Roll {
       text += fmt::format(", with {} that read {}", Plural(traffic_.requests, "request"),
                           ByteSize(traffic_.bytes_read));
     }
+    if (!totals_.rests_on.empty())
+      text += ". This rests on " + ForTerminal(report::RestsOnPhrase(totals_));
+    if (unseen_ > 0) text += fmt::format("; {} had no file opened", Plural(unseen_, "table"));
     Print(text + ".\n");
     for (const std::string& warning : warnings_) Print(report::Paragraph("Warning: ", warning));
     if (first_damaged_.empty()) return;
@@ -132,6 +143,8 @@ class Roll {
   std::map<std::string_view, int64_t> tally_;
   std::set<std::string> warnings_;
   Traffic traffic_;
+  Report totals_;
+  int64_t unseen_ = 0;  ///< Tables all of whose files were left out.
   std::string first_damaged_;
 };
 

@@ -1,6 +1,7 @@
 #include "commands/fill_report.h"
 
 #include "base/text.h"
+#include "iceberg/value.h"
 
 namespace caulk::commands {
 namespace {
@@ -150,6 +151,30 @@ void NoteWhatIsUnproven(const SnapshotCheck& check, Report& report) {
                   Plural(files, "file")));
 }
 
+std::string SincePhrase(const findings::Scope& scope) {
+  if (scope.since) return fmt::format("snapshot {}", *scope.since);
+  if (!scope.since_ms) return "the fork from " + scope.since_branch;
+  const std::string time = iceberg::FormatValue({iceberg::TypeId::kTimestamp},
+                                                iceberg::FloorDivide(*scope.since_ms, 1000));
+  return ReplaceAll(time, "T", " ") + " UTC";
+}
+
+std::vector<std::string> RestsOn(const SnapshotCheck& check) {
+  const findings::Scope& scope = check.scope;
+  std::vector<std::string> phrases;
+  if (scope.sample_percent < 100)
+    phrases.push_back(fmt::format("a {}% sample", scope.sample_percent));
+  if (!scope.files.empty()) phrases.emplace_back("a --file filter");
+  if (!scope.partition.empty()) phrases.emplace_back("a --partition filter");
+  if (scope.has_since()) phrases.push_back("files added since " + SincePhrase(scope));
+  if (scope.depth == Depth::kMetadata) phrases.emplace_back("metadata alone");
+  if (scope.depth == Depth::kSizes) phrases.emplace_back("metadata and file sizes alone");
+  if (!scope.column_metrics) phrases.emplace_back("a check without column statistics");
+  if (!check.access.storage_options.map_prefix.empty())
+    phrases.emplace_back("paths redirected by --map-prefix");
+  return phrases;
+}
+
 /// Sorts the groups, and draws the verdict from them.
 void DrawVerdict(Report& report) {
   std::ranges::stable_sort(report.groups, [](const FindingGroup& a, const FindingGroup& b) {
@@ -246,6 +271,7 @@ Status FillFindings(const std::shared_ptr<const SnapshotCheck>& check, const Sel
   report.format_version = check->access.table ? check->access.metadata().format_version : 0;
   report.not_checked =
       check->scope.Omissions(report.counts.total_bytes, report.counts.entries_skipped);
+  report.rests_on = RestsOn(*check);
   NoteWhatIsUnproven(*check, report);
   if (!check->scope.since_ignored.empty()) AddWarning(check->scope.since_ignored, report);
   DrawVerdict(report);
@@ -418,6 +444,7 @@ void FillRecovered(const Report& after, std::optional<int64_t> new_snapshot_id, 
   report.errors_remaining = 0;
   report.complete = after.complete;
   report.not_checked = after.not_checked;
+  report.rests_on = after.rests_on;
   report.depth = after.depth;
   if (!report.verdict) {
     report.verdict = after.verdict;

@@ -123,6 +123,7 @@ std::string Header(const Report& report, std::string_view verdict) {
     out += fmt::format("<p class=\"{}\">{}{}</p>\n", tone, lead, ForHtml(text));
   };
   if (report.verdict) add("", "Found ", TallySentence(report) + ".");
+  if (!report.rests_on.empty()) add("warning", "<b>Rests on</b> ", RestsOnPhrase(report) + ".");
   add("soft", "", TableSentence(report));
   if (report.error) add("error", "<b>Stopped:</b> ", report.error->message);
   if (report.verdict) add("soft", "", CheckedSentence(report));
@@ -146,7 +147,7 @@ std::string Snapshots(const Report& report) {
   std::string refs;
   for (const SnapshotHealth& snapshot : shown) {
     tiles +=
-        fmt::format(R"(<i class={0} title="{1}, {2} at {3} UTC: {0}, {4}"></i>)",
+        fmt::format(R"(<i class={0} title="{1}, {2} at {3}: {0}, {4}"></i>)",
                     ToString(snapshot.verdict), snapshot.snapshot_id, ForHtml(snapshot.operation),
                     UtcTime(snapshot.timestamp_ms), Plural(snapshot.errors, "error"));
     for (const std::string& ref : snapshot.refs) {

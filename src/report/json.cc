@@ -61,6 +61,7 @@ void WriteSubject(const Report& report, JsonWriter& json) {
   json.Field("fail_on", ToString(report.fail_on));
   json.Field("verdict", OrNull(report.verdict ? ToString(*report.verdict) : ""));
   json.Field("complete", report.verdict && report.complete);
+  json.Field("rests_on", report.rests_on);
 }
 
 void WriteCounts(const Counts& counts, JsonWriter& json) {

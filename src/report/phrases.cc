@@ -49,7 +49,7 @@ std::string UtcTime(int64_t timestamp_ms) {
   std::tm time{};
   gmtime_r(&seconds, &time);
   std::array<char, 48> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%F %T", &time)};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %T UTC", &time)};
 }
 
 std::string RowsOfTotal(int64_t rows, int64_t total_rows) {
@@ -113,6 +113,22 @@ std::string TallySentence(const Report& report) {
     text += fmt::format("; {} gave no answer", Plural(report.counts.entries_unchecked, "file"));
   }
   return text;
+}
+
+std::string JoinWithAnd(std::span<const std::string> phrases) {
+  std::string text;
+  for (size_t i = 0; i < phrases.size(); ++i)
+    text.append(i == 0 ? "" : i + 1 < phrases.size() ? ", " : " and ").append(phrases[i]);
+  return text;
+}
+
+std::string RestsOnPhrase(const Report& report) {
+  std::string text = JoinWithAnd(report.rests_on);
+  const Counts& counts = report.counts;
+  if (text.empty() || counts.entries_skipped == 0) return text;
+  return fmt::format(
+      "{} ({} of {})", text, WithCommas(counts.entries_checked),
+      Plural(counts.entries_checked + counts.entries_unchecked + counts.entries_skipped, "file"));
 }
 
 std::string CheckedSentence(const Report& report) {

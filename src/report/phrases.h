@@ -3,6 +3,7 @@
 // Wording and layout that the text and the HTML share. Results still need escaping.
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,7 @@ namespace caulk::report {
 
 std::string_view ToString(Command command);
 
-/// Such as "2026-03-14 09:30:00", in UTC.
+/// Such as "2026-03-14 09:30:00 UTC".
 std::string UtcTime(int64_t timestamp_ms);
 
 /// Such as "80,150 of 7,204,113 rows (1.1%)".
@@ -30,6 +31,12 @@ std::string TableSentence(const Report& report);
 
 /// Such as "2 errors, 1 with a safe fix; 3 warnings".
 std::string TallySentence(const Report& report);
+
+/// Such as "a, b and c".
+std::string JoinWithAnd(std::span<const std::string> phrases);
+
+/// Such as "a 5% sample (3 of 60 files)"; empty for a whole check.
+std::string RestsOnPhrase(const Report& report);
 
 /// What was read, how long it took and what it cost.
 std::string CheckedSentence(const Report& report);

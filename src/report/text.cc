@@ -114,6 +114,11 @@ std::string Plan(const Report& report) {
   return out + "\n";
 }
 
+std::string RestsOnSentence(const Report& report) {
+  if (report.rests_on.empty()) return {};
+  return fmt::format("This rests on {}. ", ForTerminal(RestsOnPhrase(report)));
+}
+
 std::string Committed(const Report& report, bool color) {
   const bool undone = report.command == Command::kUndo;
   const bool whole = report.errors_remaining == 0;
@@ -133,7 +138,8 @@ std::string Committed(const Report& report, bool color) {
     out += fmt::format(" Mended {}.", Plural(mended, "entry", "entries"));
   if (dropped > 0) out += fmt::format(" Dropped {}.", Plural(dropped, "entry", "entries"));
   if (!whole) out += " " + Plural(report.errors_remaining, "error remains.", "errors remain.");
-  out += '\n';
+  out += " " + RestsOnSentence(report);
+  out.back() = '\n';
   if (report.plan.fixes_skipped > 0) {
     out += fmt::format("Skipped {}: the entries were gone or had changed.\n",
                        Plural(report.plan.fixes_skipped, "fix", "fixes"));
@@ -166,6 +172,7 @@ std::string Ending(const Report& report, bool color) {
   if (*report.committed) return Committed(report, color);
   std::string out;
   if (report.verdict) out = Shout(*report.verdict, color) + ": " + TallySentence(report) + ". ";
+  out += RestsOnSentence(report);
   if (report.dry_run) out += "This was a dry run. ";
   if (!report.dry_run && report.counts.files_restored > 0) {
     out += fmt::format("Restored {}, and changed nothing else. ",
@@ -311,8 +318,10 @@ std::string SummaryLine(const Report& report, bool color) {
   const std::string word =
       failed ? Paint("FAILED", Ink::kRed, color) : Shout(*report.verdict, color);
   const size_t padding = 12 - (failed ? 6 : ToString(*report.verdict).size());
+  std::string text = report.error ? report.error->message : TallySentence(report);
+  if (!failed && !report.rests_on.empty()) text += "; rests on " + RestsOnPhrase(report);
   return fmt::format("{}{:{}}{}: {}\n", word, "", padding, ForTerminal(report.table),
-                     ForTerminal(report.error ? report.error->message : TallySentence(report)));
+                     ForTerminal(text));
 }
 
 std::string ApprovalQuestion(const Report& plan) {
