@@ -21,6 +21,19 @@ FINDINGS_SCHEMA = pa.schema(
         ("rows_at_stake", pa.int64()),
         ("planned", pa.bool_()),
         ("source", pa.string()),
+        (
+            "origin",
+            pa.struct(
+                [
+                    ("snapshot_id", pa.string()),
+                    ("timestamp_ms", pa.int64()),
+                    *((name, pa.string()) for name in ("operation", "engine", "version", "job_id")),
+                    ("writer", pa.string()),
+                    ("blamed", pa.bool_()),
+                ]
+            ),
+        ),
+        ("witness", pa.string()),
     ]
 )
 _BATCH_ROWS = 16_384
@@ -53,6 +66,7 @@ class Result:
     rests_on: list[str]
     counts: Fields
     groups: list[Fields]
+    writers: list[Fields]
     snapshots: list[Fields]
     dry_run: bool
     plan: Fields

@@ -6,6 +6,7 @@
 #include "binding.h"
 #include "caulk/caulk.h"
 #include "engine.h"
+#include "findings/origin.h"
 #include "options/parse.h"
 #include "options/run.h"
 #include "report/render.h"
@@ -117,13 +118,21 @@ nb::tuple ToRow(const Finding& f) {
     return text.empty() ? nb::none() : ToText(text);
   };
   const auto maybe = [](const auto& text) { return text ? ToText(*text) : nb::none(); };
+  const auto id = [&](std::optional<int64_t> number) {
+    return or_none(number ? std::to_string(*number) : "");
+  };
   const FindingInfo& kind = Describe(f.kind);
+  const Origin& from = f.origin;
+  const nb::tuple origin = nb::make_tuple(
+      id(from.snapshot_id), from.timestamp_ms, or_none(from.operation), or_none(from.engine),
+      or_none(from.version), or_none(from.job_id), or_none(from.writer),
+      from.snapshot_id && findings::BlamesOrigin(f.kind));
   return nb::make_tuple(ToText(kind.code), ToText(kind.name), ToText(ToString(f.severity)),
                         ToText(ToString(f.fix)), or_none(f.file), or_none(f.manifest), f.field_id,
                         or_none(f.column), maybe(f.recorded), maybe(f.actual), ToText(f.message),
                         or_none(f.advice), or_none(f.partition),
-                        or_none(f.snapshot_id ? std::to_string(*f.snapshot_id) : ""),
-                        f.rows_at_stake, f.planned, or_none(f.source));
+                        id(f.snapshot_id),
+                        f.rows_at_stake, f.planned, or_none(f.source), origin, or_none(f.witness));
 }
 
 void VisitFindings(const Report& report, const nb::callable& visit) {

@@ -14,6 +14,7 @@
 #include "findings/since.h"
 #include "options/run.h"
 #include "options/vocabulary.h"
+#include "report/blame.h"
 #include "report/phrases.h"
 
 namespace caulk::cli {
@@ -107,6 +108,7 @@ class Roll {
     for (const std::string& phrase : report.rests_on) {
       if (std::ranges::count(totals_.rests_on, phrase) == 0) totals_.rests_on.push_back(phrase);
     }
+    report::MergeWriters(report.writers, totals_.writers);
     const Counts& counts = report.counts;
     totals_.counts.entries_checked += counts.entries_checked;
     totals_.counts.entries_unchecked += counts.entries_unchecked;
@@ -130,6 +132,8 @@ class Roll {
       text += ". This rests on " + ForTerminal(report::RestsOnPhrase(totals_));
     if (unseen_ > 0) text += fmt::format("; {} had no file opened", Plural(unseen_, "table"));
     Print(text + ".\n");
+    if (const std::string writers = report::WritersPhrase(totals_.writers); !writers.empty())
+      Print(report::Paragraph("Origin: ", "of the errors and warnings, " + writers + "."));
     for (const std::string& warning : warnings_) Print(report::Paragraph("Warning: ", warning));
     if (first_damaged_.empty()) return;
     const std::string next = ForShell(first_damaged_) + options_.echo.connection;

@@ -6,6 +6,7 @@
 #include "caulk/caulk.h"
 #include "commands/fill_report.h"
 #include "commands/session.h"
+#include "findings/origin.h"
 #include "scan/memo.h"
 #include "scan/removals.h"
 
@@ -103,7 +104,11 @@ class HistoryCheck {
   Status AddRemovals(const SnapshotCheck& parent) {
     CAULK_ASSIGN(const findings::TableFaults faults,
                  scan::CheckRemovals(parent, *session_.progress));
-    for (const findings::TableFault& fault : faults) Add(fault.finding);
+    findings::Origins origins(session_.table.metadata.get());
+    for (findings::TableFault fault : faults) {
+      fault.finding.origin = origins.Of(fault);
+      Add(fault.finding);
+    }
     return {};
   }
 

@@ -1,6 +1,7 @@
 #include "commands/fill_report.h"
 
 #include "base/text.h"
+#include "findings/origin.h"
 #include "iceberg/value.h"
 
 namespace caulk::commands {
@@ -25,16 +26,28 @@ Finding FullFinding(const SnapshotCheck& check, const EntryRecord& record, Findi
   return finding;
 }
 
+findings::Origins OriginsOf(const SnapshotCheck& check) {
+  return findings::Origins(check.access.table ? &check.access.metadata() : nullptr);
+}
+
+Finding FullFinding(const TableFault& fault, findings::Origins& origins) {
+  Finding finding = fault.finding;
+  finding.origin = origins.Of(fault);
+  return finding;
+}
+
 class CheckFindings : public FindingList {
  public:
   CheckFindings(std::shared_ptr<const SnapshotCheck> check, Selection selection)
       : check_(std::move(check)), selection_(std::move(selection)) {}
 
   Status ForEach(const std::function<void(const Finding&)>& visit) const override {
-    for (const TableFault& fault : check_->faults) visit(fault.finding);
+    findings::Origins origins = OriginsOf(*check_);
+    for (const TableFault& fault : check_->faults) visit(FullFinding(fault, origins));
     return check_->ForEachRecord([&](EntryRecord& record) {
       for (findings::Fault& fault : record.faults) {
         fault.finding.planned = selection_.Takes(fault.finding);
+        fault.finding.origin = origins.Of(record, fault);
         visit(FullFinding(*check_, record, std::move(fault.finding)));
       }
       return Status::Ok();
@@ -73,6 +86,7 @@ std::vector<Finding>* Count(const Finding& finding, bool resolved, Report& repor
   if (group == report.groups.end())
     group = report.groups.insert(group, {finding.kind, finding.severity, finding.fix});
   ++group->count;
+  findings::CountWriter(finding, report.writers);
   group->planned += finding.planned ? 1 : 0;
   Add(group->rows_at_stake, finding.rows_at_stake);
   report.errors_remaining += finding.severity == Severity::kError && !resolved ? 1 : 0;
@@ -81,12 +95,14 @@ std::vector<Finding>* Count(const Finding& finding, bool resolved, Report& repor
 
 Status CountEntries(const SnapshotCheck& check, const Selection& selection, Report& report) {
   Counts& counts = report.counts;
+  findings::Origins origins = OriginsOf(check);
   return check.ForEachRecord([&](EntryRecord& record) {
     const bool dropped = selection.Drops(record);
     bool incorrect = false;
     for (findings::Fault& fault : record.faults) {
       Finding& finding = fault.finding;
       finding.planned = selection.Takes(finding);
+      finding.origin = origins.Of(record, fault);
       incorrect |= finding.severity == Severity::kError;
       if (auto* examples = Count(finding, finding.planned || dropped, report))
         examples->push_back(FullFinding(check, record, finding));
@@ -260,9 +276,10 @@ Status FillFindings(const std::shared_ptr<const SnapshotCheck>& check, const Sel
   CAULK_TRY(CountEntries(*check, selection, report));
   CountManifests(*check, report.counts);
   CountUnlistedRows(*check, report.counts);
+  findings::Origins origins = OriginsOf(*check);
   for (const TableFault& fault : check->faults) {
-    if (auto* examples = Count(fault.finding, fault.finding.planned, report))
-      examples->push_back(fault.finding);
+    const Finding finding = FullFinding(fault, origins);
+    if (auto* examples = Count(finding, finding.planned, report)) examples->push_back(finding);
   }
   report.findings = std::make_shared<CheckFindings>(check, selection);
   report.snapshot_id = check->snapshot_id;
@@ -401,6 +418,8 @@ void FillEarlierRound(const Report& earlier, bool has_ended_well, Report& report
     if (group.planned == 0) continue;
     FindingGroup& restored = report.groups.emplace_back(group);
     restored.count = group.planned;
+    const WriterSummary losses{.findings = group.planned};
+    if (group.severity != Severity::kNote) findings::MergeWriters({&losses, 1}, report.writers);
     std::erase_if(restored.examples, [](const Finding& finding) { return !finding.planned; });
   }
   report.findings = std::make_shared<RoundFindings>(earlier.findings, report.findings);
@@ -450,6 +469,7 @@ void FillRecovered(const Report& after, std::optional<int64_t> new_snapshot_id, 
     report.verdict = after.verdict;
     report.counts = after.counts;
     report.groups = after.groups;
+    report.writers = after.writers;
     report.findings = after.findings;
     report.errors_remaining = after.errors_remaining;
     return;

@@ -103,7 +103,17 @@ void Faults::Add(Claim claim, Fix fix) {
              (!claim.column.id || fault.finding.field_id == claim.column.id);
     });
   }
-  faults_.push_back(Make(std::move(claim).ToFinding(), std::move(fix)));
+  const std::optional<int64_t> twin = claim.twin_snapshot_id;
+  faults_.emplace_back(Make(std::move(claim).ToFinding(), std::move(fix))).twin_snapshot_id = twin;
+}
+
+void Faults::Annotate(std::string_view writer,
+                      const std::function<std::string(const Finding&)>& find_witness) {
+  constexpr size_t kMaxWriterBytes = 200;
+  for (Fault& fault : faults_) {
+    fault.finding.origin.writer = writer.substr(0, kMaxWriterBytes);
+    fault.finding.witness = find_witness(fault.finding);
+  }
 }
 
 void Faults::Restate(const Fault& fault, Fix fix) {

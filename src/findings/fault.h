@@ -2,6 +2,7 @@
 
 // The faults of entries: a finding with its fix.
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,6 +35,7 @@ struct Claim {
   std::optional<Severity> severity;  ///< If not the kind's usual one.
   /// The kinds of earlier faults that it replaces: those of its column, if it has one.
   std::vector<FindingKind> supersedes;
+  std::optional<int64_t> twin_snapshot_id;  ///< As in Fault.
 
   Finding ToFinding() &&;
 };
@@ -47,6 +49,8 @@ struct Fault {
   bool rests_on_peers = false;  ///< Other entries bear on it, so a new head needs a new proof.
   uint64_t joint_key = 0;       ///< Fixes that share one other than 0 land together or not at all.
   std::optional<Restore> restore;
+  /// The snapshot that added the other entry of a duplicate. The later of the two is to blame.
+  std::optional<int64_t> twin_snapshot_id;
 
   const Edit* Find(EntryField field) const;
 };
@@ -97,6 +101,10 @@ class Faults {
 
   /// Supersedes one of these faults by the same finding with another fix.
   void Restate(const Fault& fault, Fix fix);
+
+  /// Adds what the file tells of each finding so far, and changes no verdict or fix.
+  void Annotate(std::string_view writer,
+                const std::function<std::string(const Finding&)>& find_witness);
 
   const Fault* Find(FindingKind kind) const;
   const Fault* Find(FindingKind kind, int32_t field_id) const;

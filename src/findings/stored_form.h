@@ -18,10 +18,15 @@ namespace caulk {
 inline auto Members(Error& v) { return std::tie(v.kind, v.message); }
 inline auto Members(FileInfo& v) { return std::tie(v.size_bytes, v.modified_ns, v.etag); }
 inline auto Members(PrefixMapping& v) { return std::tie(v.recorded, v.actual); }
+inline auto Members(Origin& v) {
+  return std::tie(v.writer, v.snapshot_id, v.timestamp_ms, v.operation,      // 1 to 4
+                  v.engine, v.version, v.job_id);                            // 5 to 7
+}
 inline auto Members(Finding& v) {
   return std::tie(v.kind, v.severity, v.fix, v.file, v.manifest,             // 1 to 5
                   v.field_id, v.column, v.recorded, v.actual, v.message,     // 6 to 10
-                  v.advice, v.snapshot_id, v.rows_at_stake, v.source);       // 11 to 14
+                  v.advice, v.snapshot_id, v.rows_at_stake, v.source,        // 11 to 14
+                  v.origin, v.witness);                                      // 15 and 16
 }
 
 namespace iceberg {
@@ -65,7 +70,7 @@ inline auto Members(Restore& v) { return std::tie(v.source, v.source_info, v.bro
 
 inline auto Members(Fault& v) {
   return std::tie(v.finding, v.edits, v.rests_on_peers, archive::kRetired,   // 1 to 4
-                  v.effect, v.joint_key, v.restore);                         // 5 to 7
+                  v.effect, v.joint_key, v.restore, v.twin_snapshot_id);     // 5 to 8
 }
 inline auto Members(EntryRef& v) { return std::tie(v.unit, v.manifest, v.position); }
 inline auto Members(EntryKey& v) {

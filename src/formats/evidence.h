@@ -86,6 +86,7 @@ struct FileEvidence {
   std::vector<ColumnEvidence> columns;   ///< Parallel to schema->columns.
   std::vector<RowGroupSpan> row_groups;  ///< In file order. For Avro: the first block alone.
   bool partly_encrypted = false;         ///< Some columns gave no evidence for that reason.
+  std::string writer;                    ///< The library that wrote it, if the file says.
 };
 
 }  // namespace caulk::formats

@@ -69,6 +69,7 @@ class FooterReader::Decoders {
     evidence.schema = columns->schema;
     evidence.columns.assign(want_columns ? columns->types.size() : 0, {});
     evidence.partly_encrypted = false;
+    evidence.writer.clear();
     evidence.row_groups.clear();
     evidence.row_count = 0;
     for (AvroBlock block;;) {

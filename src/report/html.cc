@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "report/blame.h"
 #include "report/html_assets.h"
 #include "report/json_writer.h"
 #include "report/phrases.h"
@@ -124,6 +125,8 @@ std::string Header(const Report& report, std::string_view verdict) {
   };
   if (report.verdict) add("", "Found ", TallySentence(report) + ".");
   if (!report.rests_on.empty()) add("warning", "<b>Rests on</b> ", RestsOnPhrase(report) + ".");
+  if (const std::string writers = WritersPhrase(report.writers); !writers.empty())
+    add("", "Of the errors and warnings, ", writers + ".");
   add("soft", "", TableSentence(report));
   if (report.error) add("error", "<b>Stopped:</b> ", report.error->message);
   if (report.verdict) add("soft", "", CheckedSentence(report));
@@ -194,6 +197,8 @@ void WriteRow(const Report& report, const Finding& finding, JsonWriter& json) {
   json.Field("advice", ForTerminal(finding.advice));
   json.Field("partition", ForTerminal(finding.partition));
   json.Field("snapshot", SnapshotLabel(finding));
+  json.Field("origin", ForTerminal(OriginPhrase(finding)));
+  json.Field("witness", ForTerminal(finding.witness));
   json.Close('}');
 }
 

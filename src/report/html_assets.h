@@ -94,8 +94,10 @@ function draw() {
     const row = $('rows').insertRow();
     row.className = f.severity;
     cell(row, ['b', f.name], ['small', `${f.severity} ${f.code}, fix: ${f.fix}`]);
-    cell(row, ['code', f.file], ['small', f.partition], ['small', f.snapshot && `snapshot ${f.snapshot}`]);
-    cell(row, ['span', (f.column && `${f.column}: `) + f.message], ['small', f.advice]);
+    cell(row, ['code', f.file], ['small', f.partition],
+      ['small', f.origin || (f.snapshot && `snapshot ${f.snapshot}`)]);
+    cell(row, ['span', (f.column && `${f.column}: `) + f.message], ['small', f.advice],
+      ['code', f.witness && `misses rows: WHERE ${f.witness}`]);
   }
   for (const bar of bars) bar.setAttribute('aria-pressed', bar === picked);
   const n = number => number.toLocaleString('en');

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "report/blame.h"
 #include "report/comparison.h"
 #include "report/json_writer.h"
 #include "report/phrases.h"
@@ -29,6 +30,20 @@ void WriteKind(FindingKind kind, Severity severity, FixSafety fix, JsonWriter& j
   json.Field("fix", ToString(fix));
 }
 
+void WriteOrigin(const Finding& finding, JsonWriter& json) {
+  const Origin& origin = finding.origin;
+  json.Open('{', "origin");
+  json.Field("snapshot_id", Id(origin.snapshot_id));
+  json.Field("timestamp_ms", origin.timestamp_ms);
+  json.Field("operation", OrNull(origin.operation));
+  json.Field("engine", OrNull(origin.engine));
+  json.Field("version", OrNull(origin.version));
+  json.Field("job_id", OrNull(origin.job_id));
+  json.Field("writer", OrNull(origin.writer));
+  json.Field("blamed", origin.snapshot_id && findings::BlamesOrigin(finding.kind));
+  json.Close('}');
+}
+
 void WriteFinding(const Finding& finding, JsonWriter& json) {
   json.Open('{');
   WriteKind(finding.kind, finding.severity, finding.fix, json);
@@ -45,6 +60,8 @@ void WriteFinding(const Finding& finding, JsonWriter& json) {
   json.Field("rows_at_stake", finding.rows_at_stake);
   json.Field("planned", finding.planned);
   json.Field("source", OrNull(finding.source));
+  WriteOrigin(finding, json);
+  json.Field("witness", OrNull(finding.witness));
   json.Close('}');
 }
 
@@ -155,6 +172,20 @@ void WriteRun(const Report& report, const Status& listing, JsonWriter& json) {
 
 }  // namespace
 
+void WriteWriters(std::span<const WriterSummary> writers, JsonWriter& json) {
+  json.Open('[', "writers");
+  for (const WriterSummary& writer : writers) {
+    json.Open('{');
+    json.Field("engine", OrNull(writer.engine));
+    json.Field("version", OrNull(writer.version));
+    json.Field("findings", writer.findings);
+    json.Field("first_ms", writer.first_ms);
+    json.Field("last_ms", writer.last_ms);
+    json.Close('}');
+  }
+  json.Close(']');
+}
+
 Status WriteJson(const Report& report, const Sink& sink, bool with_findings) {
   JsonWriter json;
   json.Open('{');
@@ -168,6 +199,7 @@ Status WriteJson(const Report& report, const Sink& sink, bool with_findings) {
   WriteSubject(report, json);
   WriteCounts(report.counts, json);
   WriteGroups(report.groups, json);
+  WriteWriters(report.writers, json);
   json.Open('[', "findings");
   Status listing;
   if (with_findings && report.findings) {

@@ -8,6 +8,7 @@
 #include <cctype>
 
 #include "base/escape.h"
+#include "report/blame.h"
 #include "report/comparison.h"
 #include "report/phrases.h"
 #include "report/render.h"
@@ -33,13 +34,22 @@ std::string Examples(const Report& report, const FindingGroup& group) {
   const size_t shown = std::min(group.examples.size(), ExamplesShown(group.severity));
   std::string out;
   std::string_view last_path;
+  std::string last_origin;
   for (const Finding& finding : std::span(group.examples).first(shown)) {
     const std::string_view path = finding.file.empty() ? finding.manifest : finding.file;
-    if (path != last_path) out += fmt::format("  {}\n", ForTerminal(ShortPath(path, report)));
+    const bool is_new_path = path != last_path;
+    if (is_new_path) out += fmt::format("  {}\n", ForTerminal(ShortPath(path, report)));
     last_path = path;
     const std::string column = finding.column.empty() ? "" : finding.column + ": ";
     out += Paragraph("    ", column + finding.message);
     if (!finding.advice.empty()) out += fmt::format("    {}\n", ForTerminal(finding.advice));
+    if (group.severity == Severity::kNote) continue;
+    if (!finding.witness.empty())
+      out += fmt::format("    misses rows: WHERE {}\n", ForTerminal(finding.witness));
+    std::string origin = OriginPhrase(finding);
+    if (!origin.empty() && (is_new_path || origin != last_origin))
+      out += Paragraph("    ", origin == last_origin ? "same origin" : origin);
+    last_origin = std::move(origin);
   }
   if (const int64_t more = group.count - static_cast<int64_t>(shown); more > 0) {
     out += fmt::format("  ... and {} more (--output json lists them all)\n", WithCommas(more));
@@ -295,6 +305,8 @@ void WritePlan(const Report& report, const TextOptions& options, const Sink& sin
   if (report.verdict && (report.command == Command::kCheck || report.command == Command::kRepair)) {
     sink(CheckedSentence(report) + "\n");
   }
+  if (const std::string writers = WritersPhrase(report.writers); !writers.empty())
+    sink(Paragraph("Origin: ", "of the errors and warnings, " + writers + "."));
   for (const std::string& phrase : report.not_checked) sink(Paragraph("Not checked: ", phrase));
   for (const std::string& warning : report.warnings) sink(Paragraph("Warning: ", warning));
   sink(Plan(report));

@@ -127,7 +127,8 @@ rules::Copy Peers::CopyOf(const ManifestEntry& entry, const iceberg::BoundSpec* 
                              : passed                          ? std::optional(file.size_bytes)
                                                                : std::nullopt,
           .destination = std::move(notes.destination),
-          .is_misplaced = notes.is_misplaced};
+          .is_misplaced = notes.is_misplaced,
+          .snapshot_id = entry.snapshot_id};
 }
 
 Status Peers::AddTwins(const EntryRef& ref, std::span<const Link> links, PathGroup& group) {

@@ -218,6 +218,7 @@ Status OrcFooterDecoder::ReadFooter(std::string_view footer, FileEvidence& out) 
   statistics_.clear();
   out.partly_encrypted = false;
   uint64_t stated_rows = 0;
+  std::string_view software_version;
   for (Message in(footer); in.next();) {
     switch (in.field()) {
       case Bytes(3):
@@ -238,11 +239,18 @@ Status OrcFooterDecoder::ReadFooter(std::string_view footer, FileEvidence& out) 
       case Bytes(10):
         out.partly_encrypted |= !in.GetBytes().empty();
         break;
+      case Bytes(12):
+        software_version = in.GetBytes();
+        break;
       default:
         in.skip();
     }
     CAULK_TRY(CheckSchemaSize(std::max(types_.size(), statistics_.size()), 0));
   }
+  constexpr std::string_view kWriters[] = {"ORC Java",      "ORC C++", "Presto",
+                                           "Scritchley Go", "Trino",   "cuDF"};
+  out.writer = writer_.id < std::size(kWriters) ? kWriters[writer_.id] : "an unknown ORC writer";
+  if (!software_version.empty()) out.writer.append(" ").append(software_version);
   int64_t rows = 0;
   out.row_groups.clear();
   for (const Stripe& stripe : stripes_) {

@@ -79,6 +79,7 @@ Status ParquetFooterDecoder::Decode(const TailedFile& file, bool want_columns, F
   }
 
   if (out.schema != layout_->parsed.schema) out.schema = layout_->parsed.schema;
+  out.writer = sections.created_by;
   out.row_count =
       consistent_ && row_count_ == sections.row_count ? sections.row_count : std::nullopt;
   if (!consistent_) {

@@ -20,6 +20,11 @@ Remarks JudgeEntry(const EntrySubject& subject, Faults& faults) {
   }
   JudgeSpec(subject, faults);
   JudgeListing(subject, faults);
+  const formats::FileEvidence* read = subject.seen.contents;
+  if (!faults.empty() && read != nullptr) {
+    faults.Annotate(read->writer,
+                    [&](const Finding& finding) { return FindWitness(subject, finding); });
+  }
   return remarks;
 }
 

@@ -57,6 +57,10 @@ void JudgeOverwritten(const EntrySubject& subject, Faults& faults);
 void JudgeSpec(const EntrySubject& subject, Faults& faults);
 void JudgeListing(const EntrySubject& subject, Faults& faults);
 
+/// A SQL filter for which readers pass over rows of the file because of this finding; empty if none
+/// is proven.
+std::string FindWitness(const EntrySubject& subject, const Finding& finding);
+
 // Lost files. `alone` are the faults of the entry with no file beside it.
 
 /// The fault that says that the file or the vector is lost; null if none does.
@@ -81,6 +85,10 @@ std::optional<std::string> NewBound(const iceberg::Column& column,
 /// readers have been pruning by false ones.
 Fix CorrectColumn(const EntrySubject& subject, const iceberg::Column& column, findings::Edits edits,
                   bool were_wrong);
+
+/// Java before 0.11 rounded times before 1970 up, and its readers still allow for that.
+bool IsOldRounding(const iceberg::Transform& transform, const Scalar& result,
+                   const Scalar& recorded);
 
 /// Whether the size and the row count are both wrong.
 bool LooksOverwritten(const Faults& faults);

@@ -59,12 +59,6 @@ ColumnEvidence FromEntry(const iceberg::Type& type, const ColumnFacts& facts) {
   return claimed;
 }
 
-/// Java before 0.11 rounded times before 1970 up, and its readers still allow for that.
-bool IsOldRounding(const Transform& transform, const Scalar& result, const Scalar& recorded) {
-  const auto* count = std::get_if<Int128>(&result);
-  return transform.IsTemporal() && count != nullptr && *count < 0 && recorded == Scalar(*count + 1);
-}
-
 /// The partition of some row that is not in the recorded one.
 std::optional<Scalar> FindStray(const Transform& transform, const Rows& rows,
                                 const Scalar& recorded) {
@@ -172,6 +166,11 @@ const char* Advice(const evidence::EntryEvidence& seen) {
 }
 
 }  // namespace
+
+bool IsOldRounding(const Transform& transform, const Scalar& result, const Scalar& recorded) {
+  const auto* count = std::get_if<Int128>(&result);
+  return transform.IsTemporal() && count != nullptr && *count < 0 && recorded == Scalar(*count + 1);
+}
 
 std::optional<std::string> ProvenPartition(const EntrySubject& subject) {
   const std::span<const RowPartitions> rows = subject.seen.row_partitions;

@@ -27,6 +27,8 @@ struct Copy {
   std::optional<std::string> destination;  ///< The partition that its rows are proven to be in.
   bool is_misplaced = false;               ///< Its partition is wrong, wherever it belongs.
   bool may_stay = true;                    ///< False if not every other copy is shown this one.
+
+  std::optional<int64_t> snapshot_id;  ///< That added it.
 };
 
 /// A position delete or vector that names the group's data file.

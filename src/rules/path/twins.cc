@@ -184,8 +184,10 @@ void JudgeTwins(const PathGroup& group, Faults& faults) {
     if (&own != &kept) {
       const std::string twice =
           fmt::format(", so its {} show twice", Plural(own.record_count, "row"));
-      faults.Add({kFileDuplicate, fmt::format("also live with sequence number {}{}",
-                                              kept.sequence_number, is_data ? twice : "")},
+      faults.Add({.kind = kFileDuplicate,
+                  .message = fmt::format("also live with sequence number {}{}",
+                                         kept.sequence_number, is_data ? twice : ""),
+                  .twin_snapshot_id = kept.snapshot_id},
                  is_data ? DropDataTwin(group, kept) : DropDeleteTwin(group, kept));
     }
   }

@@ -148,6 +148,7 @@ void JudgeRemoval(const Removal& removal, findings::TableFaults& faults) {
           "OF {0} WHERE _file = {2}",
           parent, removal.commit.id, SparkLiteral(entry.key.path))));
   fault.finding.partition = entry.partition;
+  fault.finding.origin = {.snapshot_id = entry.key.snapshot_id, .writer = wrong.origin.writer};
   fault.finding.rows_at_stake = std::max<int64_t>(entry.true_rows, 0);
   faults.push_back(std::move(fault));
 }

@@ -226,6 +226,8 @@ void JudgeShortfall(const TableMetadata& table, const Snapshot& snapshot,
                         .message = std::move(message),
                         .severity = shortfall.is_error ? Severity::kError : Severity::kWarning},
                        Choose(table, snapshot, shortfall, search).After(search.copies.account)));
+  if (shortfall.culprit != nullptr)
+    faults.back().finding.origin.snapshot_id = shortfall.culprit->id;
 }
 
 }  // namespace caulk::rules

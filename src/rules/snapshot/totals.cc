@@ -22,6 +22,30 @@ const FindingInfo kSummaryTotalWrong = {
         "Commit a snapshot with totals counted afresh, as every repair does, once it is ruled out "
         "that files were lost."};
 
+namespace {
+
+/// The newest commit whose total does not follow from its parent's, if it is off by `excess`.
+std::optional<int64_t> FindMiscount(const SnapshotSubject& subject, std::string_view key,
+                                    Int128 excess) {
+  const std::vector<const iceberg::Snapshot*> line = subject.table.Ancestry(&subject.snapshot);
+  for (size_t i = 0; i < line.size(); ++i) {
+    const auto amount = [&](std::string_view verb) -> Int128 {
+      const std::string name = fmt::format("{}{}", verb, key.substr(key.find('-')));
+      return ParseInt(line[i]->Summary(name)).value_or(0);
+    };
+    std::optional<int64_t> before;
+    if (i + 1 < line.size()) before = ParseInt(line[i + 1]->Summary(key));
+    if (!line[i]->parent_id && line[i]->sequence_number <= 1) before = 0;
+    if (!before) break;
+    const Int128 jump =
+        amount("total") - *before - amount("added") + amount("deleted") + amount("removed");
+    if (jump != 0) return jump == excess ? std::optional(line[i]->id) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 void JudgeTotals(const SnapshotSubject& subject, TableFaults& faults) {
   if (subject.lacks_files) return;
   iceberg::Totals recorded;
@@ -44,6 +68,10 @@ void JudgeTotals(const SnapshotSubject& subject, TableFaults& faults) {
          .actual = std::to_string(recorded.*total),
          .severity = total == &iceberg::Totals::records ? Severity::kError : Severity::kNote},
         TableFix::Safe({Remedy::kCommit})));
+    if (const std::optional<int64_t> number = ParseInt(stated)) {
+      faults.back().finding.origin.snapshot_id =
+          FindMiscount(subject, key, Int128{*number} - recorded.*total);
+    }
   }
 }
 
