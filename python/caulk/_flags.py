@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -115,7 +116,9 @@ def parse(command: str, table: Any, given: Mapping[str, Any]) -> native.Request:
     """The run that the arguments ask for. No message repeats a value that may be a secret."""
     options = {keyword: (shape, wanted) for keyword, shape, wanted in native.options_of(command)}
     if unknown := sorted(given.keys() - options.keys()):
-        raise TypeError(f"{command}() got an unexpected keyword argument {unknown[0]!r}")
+        near = difflib.get_close_matches(unknown[0], options, n=1, cutoff=0.75)
+        hint = f". Did you mean {near[0]!r}?" if near else ""
+        raise TypeError(f"{command}() got an unexpected keyword argument {unknown[0]!r}{hint}")
     given = {name: value for name, value in given.items() if value is not None}
     inherited: dict[str, str] = {}
     if is_pyiceberg_table(table):

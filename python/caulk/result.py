@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import json
+import time
 from functools import cached_property
 from typing import Any, Literal
 
@@ -85,6 +86,7 @@ class Result:
 
     def __init__(self, report: native.Report) -> None:
         self._report = report
+        self._time_ms = time.time_ns() // 1_000_000
         fields = json.loads(report.render("summary"), object_hook=Fields)
         del fields["findings"]
         vars(self).update(fields)
@@ -115,7 +117,7 @@ class Result:
 
     def to_html(self) -> str:
         """The page that `--html` writes."""
-        return self._report.render("html")
+        return self._report.render("html", self._time_ms)
 
     def __getitem__(self, name: str) -> Any:
         try:

@@ -99,13 +99,13 @@ Report RunRequest(Request request, Canceller& canceller, const nb::object& clust
   return options::Run(std::move(request), canceller);
 }
 
-std::string Render(const Report& report, const std::string& form) {
+std::string Render(const Report& report, const std::string& form, std::optional<int64_t> time_ms) {
   std::string text;
   const report::Sink sink = [&](std::string_view piece) { text += piece; };
   if (form == "text") {
     report::WriteText(report, {}, sink);
   } else if (form == "html") {
-    Take(report::WriteHtml(report, sink));
+    Take(report::WriteHtml(report, sink, {}, time_ms));
   } else {
     Take(report::WriteJson(report, sink, /*with_findings=*/form == "json"));
   }
@@ -123,16 +123,15 @@ nb::tuple ToRow(const Finding& f) {
   };
   const FindingInfo& kind = Describe(f.kind);
   const Origin& from = f.origin;
-  const nb::tuple origin = nb::make_tuple(
-      id(from.snapshot_id), from.timestamp_ms, or_none(from.operation), or_none(from.engine),
-      or_none(from.version), or_none(from.job_id), or_none(from.writer),
-      from.snapshot_id && findings::BlamesOrigin(f.kind));
+  const nb::tuple origin =
+      nb::make_tuple(id(from.snapshot_id), from.timestamp_ms, or_none(from.operation),
+                     or_none(from.engine), or_none(from.version), or_none(from.job_id),
+                     or_none(from.writer), from.snapshot_id && findings::BlamesOrigin(f.kind));
   return nb::make_tuple(ToText(kind.code), ToText(kind.name), ToText(ToString(f.severity)),
                         ToText(ToString(f.fix)), or_none(f.file), or_none(f.manifest), f.field_id,
                         or_none(f.column), maybe(f.recorded), maybe(f.actual), ToText(f.message),
-                        or_none(f.advice), or_none(f.partition),
-                        id(f.snapshot_id),
-                        f.rows_at_stake, f.planned, or_none(f.source), origin, or_none(f.witness));
+                        or_none(f.advice), or_none(f.partition), id(f.snapshot_id), f.rows_at_stake,
+                        f.planned, or_none(f.source), origin, or_none(f.witness));
 }
 
 void VisitFindings(const Report& report, const nb::callable& visit) {
@@ -173,7 +172,7 @@ void FetchFindings(Report& report) {
 void BindTables(nb::module_& module) {
   nb::class_<Canceller>(module, "Canceller").def(nb::init()).def("cancel", &Canceller::Cancel);
   nb::class_<Report>(module, "Report")
-      .def("render", &Render, WithoutGil())
+      .def("render", &Render, nb::arg("form"), nb::arg("time_ms") = nb::none(), WithoutGil())
       .def("fetch_findings", &FetchFindings, WithoutGil())
       .def("visit_findings", &VisitFindings);
   module.def("version", [] { return std::string(Version()); });

@@ -23,7 +23,8 @@ using storage::Setting;
 Result<SqlResult> Query(Database& database, const std::string& sql,
                         const std::vector<std::string>& values = {}) {
   Result<SqlResult> result = database.Run(sql, values);
-  if (result.ok() || result.Is(ErrorKind::kConfig)) return result;
+  if (result.ok() || result.Is(ErrorKind::kConfig) || result.Is(ErrorKind::kInterrupted))
+    return result;
   return Error{ErrorKind::kUnavailable, result.error().message};
 }
 
@@ -176,7 +177,7 @@ Result<std::unique_ptr<Database>> Connect(CatalogConfig& config) {
   if (dialect == "sqlite") {
     const std::string path = SqlitePath(rest, is_jdbc);
     properties["uri"] = "sqlite:///" + path;
-    return OpenSqlite(path);
+    return OpenSqlite(path, config.cancelled);
   }
   if (dialect == "postgresql" || dialect == "postgres") {
     CAULK_ASSIGN(const PostgresApi* api, LoadModule<PostgresApi>("postgres"));

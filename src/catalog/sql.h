@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -29,7 +30,8 @@ class Database {
   virtual bool IsReadOnly() = 0;
 };
 
-Result<std::unique_ptr<Database>> OpenSqlite(const std::string& path);
+Result<std::unique_ptr<Database>> OpenSqlite(const std::string& path,
+                                             std::function<bool()> cancelled);
 
 struct PostgresAddress {
   std::string uri;  ///< In libpq's form, without the user and password.

@@ -7,10 +7,12 @@ namespace caulk::catalog {
 namespace {
 
 constexpr int kBusyTimeoutMs = 30'000;
+constexpr int kBusyStepMs = 10;
 
 class Sqlite final : public Database {
  public:
-  explicit Sqlite(std::string path) : path_(std::move(path)) {}
+  Sqlite(std::string path, std::function<bool()> cancelled)
+      : path_(std::move(path)), cancelled_(std::move(cancelled)) {}
   ~Sqlite() override { sqlite3_close(database_); }
 
   Status Open() {
@@ -20,7 +22,7 @@ class Sqlite final : public Database {
                   "relative path and four an absolute one",
                   path_, sqlite3_errmsg(database_));
     }
-    sqlite3_busy_timeout(database_, kBusyTimeoutMs);
+    sqlite3_busy_handler(database_, WaitForLock, this);
     return {};
   }
 
@@ -53,8 +55,18 @@ class Sqlite final : public Database {
   bool IsReadOnly() override { return sqlite3_db_readonly(database_, "main") == 1; }
 
  private:
+  bool IsCancelled() const { return cancelled_ && cancelled_(); }
+
+  static int WaitForLock(void* self, int waits) {
+    if (waits >= kBusyTimeoutMs / kBusyStepMs || static_cast<Sqlite*>(self)->IsCancelled())
+      return 0;
+    sqlite3_sleep(kBusyStepMs);
+    return 1;
+  }
+
   Error LastError() const {
     const int code = sqlite3_errcode(database_);
+    if (code == SQLITE_BUSY && IsCancelled()) return Fail(ErrorKind::kInterrupted, "interrupted");
     ErrorKind kind = ErrorKind::kUnavailable;
     if (code == SQLITE_ERROR || code == SQLITE_NOTADB) kind = ErrorKind::kConfig;
     if (code == SQLITE_IOERR) kind = ErrorKind::kCommitUnknown;
@@ -62,13 +74,15 @@ class Sqlite final : public Database {
   }
 
   std::string path_;
+  std::function<bool()> cancelled_;
   sqlite3* database_ = nullptr;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Database>> OpenSqlite(const std::string& path) {
-  auto database = std::make_unique<Sqlite>(path);
+Result<std::unique_ptr<Database>> OpenSqlite(const std::string& path,
+                                             std::function<bool()> cancelled) {
+  auto database = std::make_unique<Sqlite>(path, std::move(cancelled));
   CAULK_TRY(database->Open());
   return database;
 }

@@ -40,11 +40,11 @@ Status EnsureWritable(const std::string& path) {
   return {};
 }
 
-Status SaveHtml(const Report& report, const std::string& path) {
+Status SaveHtml(const Report& report, const std::string& path, const report::Echo& echo) {
   std::FILE* file = std::fopen(path.c_str(), "w");
   if (file == nullptr) return CannotWrite(path);
   Status status = report::WriteHtml(
-      report, [&](std::string_view text) { std::fwrite(text.data(), 1, text.size(), file); });
+      report, [&](std::string_view text) { std::fwrite(text.data(), 1, text.size(), file); }, echo);
   const bool failed = std::ferror(file) != 0;
   if (std::fclose(file) != 0 || failed) return CannotWrite(path);
   return status;
@@ -91,7 +91,8 @@ int Show(const Report& report, const Request& request, const Console& console) {
     report::WriteText(report, console.text_options(), Print);
   }
   if (report.error) PrintError(*report.error);
-  if (!request.html.empty()) status = After(SaveHtml(report, request.html), status);
+  if (!request.html.empty())
+    status = After(SaveHtml(report, request.html, console.text_options().echo), status);
   return status;
 }
 

@@ -10,8 +10,10 @@
 #include "caulk/caulk.h"
 #include "cli/checkpoint_command.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/not_empty.h"
 #include "options/parse.h"
+#include "options/suggest.h"
 
 namespace caulk::cli {
 namespace {
@@ -177,15 +179,47 @@ bool AsksForJson(const std::vector<std::string>& words) {
   return false;
 }
 
-/// CLI11's own message would repeat the value of a misspelt flag, which can be a secret.
-std::string Unexpected(const CLI::App& app) {
+std::string UnknownCommand(const CLI::App& parent, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : parent.get_subcommands({})) names.push_back(command->get_name());
+  return fmt::format("unknown command '{}'{}", word, options::DidYouMean(word, names));
+}
+
+std::string UnknownOption(const CLI::App& command, const std::string& flag) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  return "unknown option " + flag + options::DidYouMean(flag, names);
+}
+
+/// What is wrong with the words that no command took, if any. CLI11's own message would repeat the
+/// value of a misspelt flag, which can be a secret.
+std::optional<std::string> Unexpected(const CLI::App& app) {
+  const CLI::App* command = &app;
+  while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
   const std::vector<std::string> words = app.remaining(true);
   for (const std::string& word : words) {
-    if (word.starts_with("--")) return "unknown option " + word.substr(0, word.find('='));
+    if (word.starts_with("--")) return UnknownOption(*command, word.substr(0, word.find('=')));
     if (word.starts_with('-')) return "unknown option " + word.substr(0, 2);
-    if (app.get_subcommands().empty()) return fmt::format("unknown command '{}'", word);
+    if (!command->get_subcommands({}).empty()) return UnknownCommand(*command, word);
   }
-  return "too many arguments";
+  return std::nullopt;
+}
+
+/// Turns `help COMMAND` into `COMMAND --help`, which is refused for a command that there is not.
+void ResolveHelp(const CLI::App& app, std::vector<std::string>& words) {
+  if (words.empty() || words.front() != "help") return;
+  words.erase(words.begin());
+  const CLI::App* command = &app;
+  for (const std::string& word : words) {
+    if (word.starts_with('-') || command->get_subcommands({}).empty()) break;
+    const auto named =
+        command->get_subcommands([&](const CLI::App* each) { return each->get_name() == word; });
+    if (named.empty()) return;
+    command = named.front();
+  }
+  words.emplace_back("--help");
 }
 
 int Main(int argc, char** argv) {
@@ -202,10 +236,13 @@ int Main(int argc, char** argv) {
   for (const CommandHelp& help : kCommandHelp) commands.emplace_back(app, help);
   ExplainArguments to_explain;
   const CLI::App* explain = AddExplain(app, to_explain);
-  int checkpoint_status = 0;
-  AddCheckpointCommand(app, checkpoint_status);
+  int tool_status = 0;
+  AddCheckpointCommand(app, tool_status);
+  AddCompletionCommand(app, tool_status);
+  app.add_subcommand("help", "Show a command's help")->footer("Example:\n  caulk help check");
 
-  const std::vector<std::string> words = WordsOf(argc, argv);
+  std::vector<std::string> words = WordsOf(argc, argv);
+  ResolveHelp(app, words);
   std::string problem;
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
@@ -213,7 +250,9 @@ int Main(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ExtrasError&) {
-    problem = Unexpected(app);
+    problem = Unexpected(app).value_or("too many arguments");
+  } catch (const CLI::RequiredError& error) {
+    problem = Unexpected(app).value_or(error.what());
   } catch (const CLI::ParseError& error) {
     problem = error.what();
   }
@@ -224,11 +263,12 @@ int Main(int argc, char** argv) {
     const auto parsed = app.get_subcommands();
     return Refuse(
         on_table ? chosen->command() : Command::kCheck, "", AsksForJson(words),
-        {ErrorKind::kUsage, fmt::format("{}; see 'caulk {}--help'", problem,
-                                        parsed.empty() ? "" : parsed[0]->get_name() + " ")});
+        {ErrorKind::kUsage,
+         fmt::format("{}{} 'caulk {}--help'", problem, problem.ends_with('?') ? " See" : "; see",
+                     parsed.empty() ? "" : parsed[0]->get_name() + " ")});
   }
   if (on_table) return chosen->Run(AsksForJson(words));
-  return explain->parsed() ? Explain(to_explain) : checkpoint_status;
+  return explain->parsed() ? Explain(to_explain) : tool_status;
 }
 
 }  // namespace

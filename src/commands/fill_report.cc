@@ -179,7 +179,7 @@ std::vector<std::string> RestsOn(const SnapshotCheck& check) {
   const findings::Scope& scope = check.scope;
   std::vector<std::string> phrases;
   if (scope.sample_percent < 100)
-    phrases.push_back(fmt::format("a {}% sample", scope.sample_percent));
+    phrases.push_back(fmt::format("a {:g}% sample", scope.sample_percent));
   if (!scope.files.empty()) phrases.emplace_back("a --file filter");
   if (!scope.partition.empty()) phrases.emplace_back("a --partition filter");
   if (scope.has_since()) phrases.push_back("files added since " + SincePhrase(scope));

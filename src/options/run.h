@@ -2,8 +2,18 @@
 
 #include "caulk/caulk.h"
 #include "options/request.h"
+#include "options/suggest.h"
 
 namespace caulk::options {
+
+/// Adds the nearest names to the error for a table that the catalog lacks.
+inline void SuggestTables(const TableOptions& options, Report& report) {
+  if (!report.error || !report.error->message.starts_with("there is no table ")) return;
+  const std::string_view table = report.table;
+  Result<std::vector<std::string>> tables = ListTables(table.substr(0, table.rfind('.')), options);
+  if (!tables.ok() || tables->empty()) tables = ListTables("", options);
+  if (tables.ok()) report.error->message += DidYouMean(table, *tables);
+}
 
 /// Calls the library. It is inline because later layers define those functions.
 inline Report Run(Request request, Monitor& monitor) {
@@ -20,7 +30,11 @@ inline Report Run(Request request, Monitor& monitor) {
     }
     Report operator()(const RecoverOptions& options) const { return Recover(target, options); }
   };
-  return std::visit(Call{request.target, request.copy}, request.library);
+  Report report = std::visit(Call{request.target, request.copy}, request.library);
+  // The table that is missing may be the copy, or the one that a plan names.
+  if (request.command != Command::kCompare && request.command != Command::kApply)
+    SuggestTables(*request.Find<TableOptions>(), report);
+  return report;
 }
 
 }  // namespace caulk::options

@@ -11,10 +11,12 @@
 #include <unordered_map>
 
 #include "base/error.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "report/blame.h"
 #include "report/html_assets.h"
 #include "report/json_writer.h"
+#include "report/next_steps.h"
 #include "report/phrases.h"
 #include "report/render.h"
 
@@ -30,6 +32,7 @@ constexpr size_t kSnapshotTiles = 2000;
 struct Bar {
   std::array<int64_t, 3> by_severity{};
   int64_t listed = 0;
+  std::string caption;  ///< Shown below its label.
 
   int64_t total() const { return by_severity[0] + by_severity[1] + by_severity[2]; }
   auto gravity() const { return std::tie(by_severity[2], by_severity[1], by_severity[0]); }
@@ -44,6 +47,15 @@ class Chart {
   void Add(const std::string& label, Severity severity) {
     const bool fits = bars_.size() < kCountedLabels || bars_.contains(label);
     ++(fits ? bars_[label] : rest_).by_severity.at(static_cast<size_t>(severity));
+  }
+
+  /// Has the bar of a snapshot say when and how that was made.
+  void Caption(const std::string& label, const Origin& origin) {
+    const auto bar = bars_.find(label);
+    if (bar == bars_.end() || !bar->second.caption.empty() || !origin.timestamp_ms) return;
+    const std::string engine = EngineName(origin.engine, origin.version);
+    bar->second.caption = fmt::format("{} {}{}", UtcTime(*origin.timestamp_ms), origin.operation,
+                                      engine.empty() ? "" : " by " + engine);
   }
 
   /// Keeps the gravest bars, and sums the others.
@@ -91,9 +103,10 @@ class Chart {
                       100.0 * count / longest, Plural(count, ToString(severity)));
     }
     return fmt::format(R"(<button class=bar data-by={0} data-value="{1}" title="{2}">)"
-                       "<code>{2}</code><span>{3}</span><small>{4}</small></button>\n",
+                       "<div><code>{2}</code><small>{5}</small></div><span>{3}</span><small>{4}</"
+                       "small></button>\n",
                        subject_, ForHtml(label), ForHtml(label.empty() ? unlabelled_ : label),
-                       segments, WithCommas(bar.total()));
+                       segments, WithCommas(bar.total()), ForHtml(bar.caption));
   }
 
   std::string_view subject_;
@@ -117,7 +130,8 @@ std::string Head(const Report& report, std::string_view verdict) {
       ForHtml(WithoutSecrets(report.table)), verdict, kHtmlStyle);
 }
 
-std::string Header(const Report& report, std::string_view verdict) {
+std::string Header(const Report& report, std::string_view verdict, const Echo& echo,
+                   int64_t time_ms) {
   std::string out = fmt::format("<header class={0}><h1><b>{0}</b> {1}</h1>\n", verdict,
                                 ForHtml(WithoutSecrets(report.table)));
   const auto add = [&](std::string_view tone, std::string_view lead, std::string_view text) {
@@ -127,7 +141,7 @@ std::string Header(const Report& report, std::string_view verdict) {
   if (!report.rests_on.empty()) add("warning", "<b>Rests on</b> ", RestsOnPhrase(report) + ".");
   if (const std::string writers = WritersPhrase(report.writers); !writers.empty())
     add("", "Of the errors and warnings, ", writers + ".");
-  add("soft", "", TableSentence(report));
+  add("soft", "", TableSentence(report) + ", as of " + UtcTime(time_ms));
   if (report.error) add("error", "<b>Stopped:</b> ", report.error->message);
   if (report.verdict) add("soft", "", CheckedSentence(report));
   for (const std::string& phrase : report.not_checked) add("soft", "Not checked: ", phrase);
@@ -137,6 +151,10 @@ std::string Header(const Report& report, std::string_view verdict) {
   if (!plan.empty()) add("note", "<b>Plan:</b> ", plan);
   if (report.committed.value_or(false)) {
     add("sound", "<b>Committed:</b> ", report.metadata_location);
+  }
+  for (const Step& step : NextSteps(report, echo)) {
+    out += fmt::format("<p>Next: <code class=command>caulk {}</code> <small>{}</small></p>\n",
+                       ForHtml(step.command), step.purpose);
   }
   return out + "</header>\n";
 }
@@ -209,7 +227,10 @@ Status WriteFindings(const Report& report, const Sink& sink) {
   CAULK_TRY(report.findings->ForEach([&](const Finding& finding) {
     ++total;
     partitions.Add(finding.partition, finding.severity);
-    snapshots.Add(SnapshotLabel(finding), finding.severity);
+    const std::string snapshot = SnapshotLabel(finding);
+    snapshots.Add(snapshot, finding.severity);
+    if (finding.origin.snapshot_id == finding.snapshot_id)
+      snapshots.Caption(snapshot, finding.origin);
   }));
   partitions.Trim();
   snapshots.Trim();
@@ -240,9 +261,11 @@ Status WriteFindings(const Report& report, const Sink& sink) {
 
 }  // namespace
 
-Status WriteHtml(const Report& report, const Sink& sink) {
+Status WriteHtml(const Report& report, const Sink& sink, const Echo& echo,
+                 std::optional<int64_t> time_ms) {
   const std::string_view verdict = report.verdict ? ToString(*report.verdict) : "unfinished";
-  sink(Head(report, verdict) + Header(report, verdict) + Snapshots(report));
+  sink(Head(report, verdict) + Header(report, verdict, echo, time_ms.value_or(NowMs())) +
+       Snapshots(report));
   if (report.groups.empty()) return {};
   sink(Groups(report));
   return report.findings ? WriteFindings(report, sink) : Status();

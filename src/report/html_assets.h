@@ -30,8 +30,11 @@ small, .soft { color: var(--soft); } code { font: 12px/1.5 ui-monospace, monospa
   font: inherit; text-align: left; }
 button.bar { cursor: pointer; } button.bar:hover, .bar[aria-pressed=true] { background: var(--line); }
 .bar code { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.bar[data-by=snapshot] { grid-template-columns: 60% 1fr 70px; }
+.bar div { min-width: 0; } .bar div > * { display: block; }
+.command { padding: 2px 6px; border-radius: 4px; background: var(--page); user-select: all; }
 .bar span { display: flex; height: 12px; } .bar i { background: var(--tone); min-width: 2px; }
-.bar small { text-align: right; }
+.bar > small { text-align: right; }
 .strip { display: flex; flex-wrap: wrap; gap: 3px; margin: 8px 0; }
 .strip i { width: 16px; height: 16px; border-radius: 3px; background: var(--tone); }
 details { padding: 6px 0; border-top: 1px solid var(--line); } summary { cursor: pointer; }

@@ -19,9 +19,6 @@ using Sink = std::function<void(std::string_view)>;
 /// is then both in the object and returned.
 Status WriteJson(const Report& report, const Sink& sink, bool with_findings = true);
 
-/// One self-contained page.
-Status WriteHtml(const Report& report, const Sink& sink);
-
 /// The user's own arguments, for the commands that a report suggests. Each is quoted for a shell,
 /// free of secrets, and either empty or led by a space.
 struct Echo {
@@ -29,6 +26,10 @@ struct Echo {
   std::string selection;   ///< What was checked.
   std::string fixes;       ///< What was to be repaired, and how.
 };
+
+/// One self-contained page, dated `time_ms` or else now.
+Status WriteHtml(const Report& report, const Sink& sink, const Echo& echo = {},
+                 std::optional<int64_t> time_ms = std::nullopt);
 
 struct TextOptions {
   bool color = false;

@@ -2,13 +2,19 @@
 
 import json
 import re
+import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
 from harness import CAULK, REPO, bound, caulk, caulk_json, clean_environment, set_stat
 from harness.orders import ORDERS, hide_rows, lose_file, miscount
+from harness.process import Terminal
+from waiting import wait_until
 
 COMMANDS = ("check", "repair", "apply", "undo", "explain")
 
@@ -31,7 +37,8 @@ def test_every_json_field_is_documented(lake, forge):
     miscount(forge)
     report = lake.check(ORDERS, "--all-snapshots").report
     parts = [report, *(report[key] for key in ("counts", "plan", "traffic"))]
-    parts += [report[key][0] for key in ("findings", "groups", "snapshots")]
+    parts += [report[key][0] for key in ("findings", "groups", "snapshots", "writers")]
+    parts.append(report["findings"][0]["origin"])
     manual = (REPO / "docs/cli.md").read_text()
     assert [key for part in parts for key in part if f"`{key}`" not in manual] == []
 
@@ -42,7 +49,17 @@ def test_every_json_field_is_documented(lake, forge):
         ("check", "TABLE"),
         ("check t --all", "not both"),
         ("check t u", "too many"),
-        ("chek t", "chek"),
+        ("chek t", "'chek'; did you mean check?"),
+        ("help reapir", "did you mean repair?"),
+        ("checkpoint verfy p", "did you mean verify?"),
+        ("check t --dpeth data", "did you mean --depth?"),
+        ("repair t --unsafe", "did you mean --unsafe-fixes?"),
+        ("check t --zebra", "--zebra; see"),
+        ("explain file-mising", "did you mean file-missing?"),
+        ("repair t --only record-cuont-wrong", "did you mean record-count-wrong?"),
+        ("check t --fail-on note", "error or warning"),
+        ("repair t --fail-on warning", "--fail-on"),
+        ("completion tcsh", "tcsh"),
         ("check t --dry-run", "--dry-run"),
         ("check t --depth deep", "deep"),
         ("check t --threads 0", "--threads"),
@@ -70,6 +87,36 @@ def test_bad_usage_exits_2_with_its_cause_in_text_and_json(arguments, cause):
     assert (text.returncode, text.stdout) == (2, "") and cause in text.stderr
     assert (refused.status, refused["error"]["kind"], refused["committed"]) == (2, "usage", False)
     assert cause in refused["error"]["message"]
+
+
+@pytest.mark.parametrize("words", ["", "check", "checkpoint serve"])
+def test_help_is_a_command_too(words):
+    run = caulk("help", *words.split())
+    assert (run.returncode, run.stdout) == (0, caulk(*words.split(), "--help").stdout)
+
+
+def test_a_mistyped_table_gets_a_suggestion(lake, forge):
+    for command, typed in (("check", "db.ordres"), ("repair", "bd.orders"), ("undo", "db.order")):
+        run = lake.text(command, typed)
+        assert run.returncode == 2 and run.stderr.endswith("; did you mean db.orders?\n")
+    assert "did you mean" not in lake.text("check", "db.customers").stderr
+
+
+@pytest.mark.parametrize("flags", ["--branch nope", "--partition dya=1", "--since 5"])
+def test_a_refusal_says_nothing_of_the_table(lake, forge, flags):
+    run = lake.text("check", ORDERS, *flags.split())
+    assert (run.returncode, run.stdout) == (2, "")
+
+
+@pytest.mark.parametrize("target", [ORDERS, "--all"])
+def test_an_interrupt_does_not_wait_for_a_locked_catalog(lake, forge, target):
+    with closing(sqlite3.connect(lake.database, isolation_level=None)) as rival:
+        rival.execute("BEGIN EXCLUSIVE")
+        with Terminal("check", target, *lake.flags) as terminal:
+            descriptors = Path(f"/proc/{terminal.process.pid}/fd")
+            wait_until(lambda: lake.database in {fd.resolve() for fd in descriptors.iterdir()})
+            terminal.process.send_signal(signal.SIGINT)
+            assert terminal.process.wait(20) == 130  # It gives up on the lock after 30 s.
 
 
 def test_an_empty_value_never_turns_a_safeguard_off():
@@ -172,6 +219,9 @@ def test_html_is_one_page_with_every_finding(lake, forge, tmp_path):
     assert not re.search(r"\b(src|href)=|url\(|@import", html)
     for label in ("day=2026-03-01", "day=2026-03-02", forge.entries()[1]["snapshot_id"]):
         assert f"<code>{label}</code>" in html
+    time = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC"
+    assert re.search(f"as of {time}", html) and re.search(f"</code><small>{time} append", html)
+    assert f"caulk repair {ORDERS} {' '.join(lake.flags)}</code>" in html
     data = json.loads(re.search(r"application/json>(.*?)</script>", html)[1])
     assert [f["name"] for f in data["findings"]] == [f["name"] for f in found["findings"]]
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import threading
+from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 
 import caulk
@@ -15,7 +16,7 @@ import pytest
 from caulk import _tables
 from caulk._compare import CompareFlags
 from caulk._library import native
-from harness import Lake
+from harness import Lake, bound, set_stat
 from harness.orders import ORDERS, create_orders
 from pyiceberg.table import StaticTable
 
@@ -62,6 +63,39 @@ def test_repair_commits_unless_dry_and_undo_reverses_it(lake, table):
     assert caulk.check(table).verdict == "damaged"
 
 
+def test_gates(lake, table):
+    now = datetime.now().astimezone()
+    far_east = timezone(timedelta(hours=14))
+    first = table.snapshots()[0].snapshot_id
+    for since, checked in {
+        first: 1,
+        str(first): 1,
+        "1h": 2,
+        timedelta(hours=1): 2,
+        timedelta(0): 0,
+        now.replace(tzinfo=None): 0,
+        (now - timedelta(hours=1)).astimezone(far_east): 2,
+        date(2020, 1, 1): 2,
+    }.items():
+        result = caulk.check(table, since=since)
+        assert result.counts.entries_checked == checked, since
+        assert result.rests_on[0].startswith("files added since")
+    table.manage_snapshots().create_branch(first, "published").commit()
+    assert caulk.check(table, since="published").counts.entries_checked == 1
+
+    caulk.repair(table)
+    with lake.forge("db.t").data_file(0) as file:
+        set_stat(file, "upper_bounds", 1, bound(1000))
+    assert [caulk.check(table, fail_on=on).exit_status for on in ("error", "warning")] == [0, 1]
+
+
+def test_a_typo_gets_a_suggestion(lake, table):
+    with pytest.raises(TypeError, match="Did you mean 'depth'"):
+        caulk.check(table, dpeth="data")
+    with pytest.raises(caulk.UsageError, match=r"did you mean db\.t\?"):
+        caulk.check("db.tt", catalog=lake.catalog)
+
+
 def test_a_saved_plan_applies_only_with_its_digest(lake, table, tmp_path):
     plan = caulk.repair(table, save_plan=tmp_path / "plan").plan
     with pytest.raises(caulk.StalePlanError) as raised:
@@ -81,6 +115,8 @@ def test_a_saved_plan_applies_only_with_its_digest(lake, table, tmp_path):
         {"sample": 0},
         {"threads": 1.5},
         {"since": "yesterday"},
+        {"since": timedelta(hours=-1)},
+        {"since": 1.5},
         {"partition": "day"},
         {"engine": "spark"},
     ],
