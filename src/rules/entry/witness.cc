@@ -123,7 +123,7 @@ std::optional<Filters> FiltersOn(const EntrySubject& subject, int32_t field_id) 
   const ColumnFacts& facts = subject.columns[index];
   if (facts.proven == nullptr || column.repeated || column.type.is_nested() ||
       column.type.id == iceberg::TypeId::kOpaque ||
-      subject.seen.binding->sources[index].is_misnamed) {
+      subject.seen.binding == nullptr || subject.seen.binding->sources[index].is_misnamed) {
     return std::nullopt;
   }
   std::optional<std::string> name = SqlName(subject.table, column);
