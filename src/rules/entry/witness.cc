@@ -56,7 +56,7 @@ struct Filters {
       return {};
     }
     for (const Side side : {Side::kLower, Side::kUpper}) {
-      const Filter filter = Outside(side);
+      Filter filter = Outside(side);
       if (!filter) continue;
       if (column.type.id != iceberg::TypeId::kUuid) return filter;
       if ((side == Side::kLower ? proven.min : proven.max).exact()) return Reaching(side);
@@ -94,7 +94,7 @@ struct Filters {
       const bool strays = !transform.PreservesOrder() ? extreme.exact() && *result != recorded
                           : side == Side::kLower      ? Less(*result, recorded)
                                                       : Less(recorded, *result);
-      if (const Filter filter = strays ? Reaching(side) : std::nullopt) return filter;
+      if (Filter filter = strays ? Reaching(side) : std::nullopt) return filter;
     }
     return proven.null_count > 0 ? Filter(name + " IS NULL") : std::nullopt;
   }
@@ -122,8 +122,8 @@ std::optional<Filters> FiltersOn(const EntrySubject& subject, int32_t field_id) 
   const iceberg::Column& column = subject.table.columns()[index];
   const ColumnFacts& facts = subject.columns[index];
   if (facts.proven == nullptr || column.repeated || column.type.is_nested() ||
-      column.type.id == iceberg::TypeId::kOpaque ||
-      subject.seen.binding == nullptr || subject.seen.binding->sources[index].is_misnamed) {
+      column.type.id == iceberg::TypeId::kOpaque || subject.seen.binding == nullptr ||
+      subject.seen.binding->sources[index].is_misnamed) {
     return std::nullopt;
   }
   std::optional<std::string> name = SqlName(subject.table, column);
