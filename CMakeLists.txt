@@ -11,7 +11,7 @@ include(cmake/Targets.cmake)
 
 # A folder uses only folders before it in this list.
 set(caulk_layers base storage formats iceberg catalog checkpoint options findings evidence rules scan
-                 guard plan commit recovery commands report cli)
+                 guard plan commit recovery audit commands report cli)
 foreach(layer ${caulk_layers})
   add_subdirectory(src/${layer})
 endforeach()

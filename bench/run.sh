@@ -1,5 +1,6 @@
 # ./dev bench [ARG...]: the table benchmarks of docs/performance.md. Try --help.
 # ./dev bench remote [ARG...]: a check on S3. Try --help.
+# ./dev bench audit [ARG...]: audits of a fleet, locally and on S3. Try --help.
 # ./dev bench checkpoint: blocks and seals.
 # ./dev bench spark|dask [GIGABYTES [TURNS]]: a checkpoint beside the engine's own.
 # ./dev bench plugin [SPARK [ARG...]]: the Spark plugin's cost, on 4.1 unless told. Try 4.1 --help.
@@ -18,6 +19,13 @@ case ${1:-} in
   plugin)
     build_jar
     with_spark "${2:-4.1}" .venv/bin/python bench/checkpoint/plugin.py "${@:3}"
+    ;;
+  audit)
+    source tools/install_servers.sh
+    install_jars
+    install_requirements tests/integration/requirements.txt
+    install_minio
+    PYTHONPATH=tests .venv/bin/python -m bench.audit "${@:2}"
     ;;
   remote)
     source tools/install_servers.sh

@@ -44,7 +44,7 @@ install_servers() {
     install_requirements "$file"
   done < <(find tests/integration -name 'requirements*.txt' | sort)
   compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null || install_debs postgresql
-  install_debs openssl strace
+  install_debs chromium openssl strace
   install_pom tests/integration/servers/pom.xml rest
   install_pom tests/integration/clusters/pom.xml delta
   install_minio

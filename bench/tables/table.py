@@ -117,15 +117,16 @@ class Table:
             partitions=[PartitionFieldSummary(False, False, lower, upper)],
         )
 
-    def _commit(self, metadata: Path, spans: dict[Path, range]) -> None:
+    def _commit(self, metadata: Path, spans: dict[Path, range], **overrides: object) -> None:
         manifests = [self._listed(path, span) for path, span in spans.items()]
         if self.loses_manifest and metadata == self.metadata:
             manifests[0][0] = str(metadata.with_name(Path(manifests[0].manifest_path).name))
-        output = FILE_IO.new_output(str(self.metadata.with_name("list.avro")))
+        output = FILE_IO.new_output(str(metadata.with_name("list.avro")))
         with write_manifest_list(2, output, SNAPSHOT_ID, None, 1, "deflate") as writer:
             writer.add_manifests(manifests)
         rows = sum(manifest.added_rows_count for manifest in manifests)
-        totals = {"total-records": str(rows), "total-data-files": str(self.count)}
+        files = sum(map(len, spans.values()))
+        totals = {"total-records": str(rows), "total-data-files": str(files)}
         snapshot = Snapshot(
             snapshot_id=SNAPSHOT_ID,
             sequence_number=1,
@@ -142,5 +143,5 @@ class Table:
             "last_sequence_number": 1,
             "last_updated_ms": snapshot.timestamp_ms,
         }
-        table = empty_table(self.files).model_copy(update=changes)
+        table = empty_table(self.files).model_copy(update=changes | overrides)
         metadata.write_text(table.model_dump_json())

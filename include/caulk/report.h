@@ -133,6 +133,15 @@ struct Comparison {
   std::vector<FileDifference> files;
 };
 
+/// How much of a table an audit has proof for, and how old that is.
+struct Coverage {
+  int64_t files = 0;         ///< Live data and delete files, as far as is known.
+  int64_t files_proven = 0;  ///< Those that were read, now or before, and have not changed since.
+  std::optional<int64_t> oldest_proof_ms;
+  std::optional<int64_t> last_whole_ms;  ///< When an audit last covered the whole table.
+  bool is_cut = false;                   ///< The run ended before the table was covered.
+};
+
 enum class Command { kCheck, kRepair, kApply, kUndo, kCompare, kRecover, kAudit, kAccept, kList };
 
 struct Report {
@@ -173,6 +182,11 @@ struct Report {
   /// What limits the verdict, a few words each, such as "a 5% sample". Empty for a whole check.
   std::vector<std::string> rests_on;
   std::vector<WriterSummary> writers;  ///< The one with most findings first.
+
+  // From Audit.
+  Coverage coverage;
+  std::shared_ptr<const FindingList> resolved;  ///< What the audit before found, and is gone.
+  int64_t resolved_count = 0;
 };
 
 /// 0, 1, 2, 3, 4 or 130, as docs/cli.md defines them.

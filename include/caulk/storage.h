@@ -52,11 +52,12 @@ struct OldVersion {
   bool is_readable = true;  ///< False if soft-deleted: only Copy onto the file's path takes it.
 };
 
-/// `path` is valid only during the callback that receives it.
+/// Its views are valid only during the callback that receives it.
 struct WalkedFile {
   std::string_view path;  ///< Whole, and spelled as the walked folder was.
   int64_t size_bytes = 0;
   int64_t modified_ms = 0;  ///< Since 1970.
+  std::string_view etag;    ///< Empty unless the store gives one.
 };
 
 struct Traffic {

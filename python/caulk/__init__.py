@@ -10,6 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caulk import dask as dask
     from caulk import spark as spark
+    from caulk._audit import Audit as Audit
+    from caulk._audit import accept as accept
+    from caulk._audit import audit as audit
+    from caulk._audit import list_tables as list_tables
     from caulk._compare import Comparison as Comparison
     from caulk._compare import compare as compare
     from caulk._driver import CheckpointInfo as CheckpointInfo
@@ -29,6 +33,10 @@ _HOMES = {
     "repair": "_tables",
     "undo": "_tables",
     "Result": "result",
+    "accept": "_audit",
+    "audit": "_audit",
+    "list_tables": "_audit",
+    "Audit": "_audit",
     "compare": "_compare",
     "Comparison": "_compare",
     "CheckpointInfo": "_driver",
@@ -54,6 +62,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
+    if name == "list":  # As the command is called. `import *` must not hide the builtin.
+        name = "list_tables"
     if name in _HOMES:
         return getattr(import_module(f"caulk.{_HOMES[name]}"), name)
     if name in ("dask", "errors", "result", "spark"):

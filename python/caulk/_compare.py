@@ -82,7 +82,7 @@ def compare(
 
     Each is named as for `check`. A difference is in the result; only a failure to look raises.
     """
-    report, raised = _call(_flags.parse("compare", table, _with_copy(copy, flags)), None)
+    report, raised = _call(_flags.parse("compare", table, _with_copy(copy, flags)).run, None)
     if isinstance(raised, KeyboardInterrupt):
         raise Interrupted("the comparison was interrupted")
     if raised:

@@ -136,5 +136,7 @@ def parse(command: str, table: Any, given: Mapping[str, Any]) -> native.Request:
         if value is False:  # Only a switch gets this far with it.
             del flags[name]
     flags["property"] = [*inherited.items(), *flags.get("property", [])]
+    if command in ("audit", "list"):
+        return native.Request.parse(command, "", flags)
     [(_, target)] = _convert("table", table, "text", "a name, a path or a PyIceberg table")
     return native.Request.parse(command, target, flags)

@@ -14,6 +14,7 @@ class Report:
 
 class Request:
     html: str
+    metrics: str
     engine_path: str
     properties: dict[str, str]
     @staticmethod
@@ -21,6 +22,17 @@ class Request:
         """Each keyword has its values, each with its key if it has one. A switch has none."""
     def run(self, canceller: Canceller, engine: Any) -> Report:
         """`engine` is a caulk._engines.Engine, or None."""
+
+class AuditReport:
+    def tables(self) -> list[Report]: ...
+    def render(self, form: Literal["text", "html", "json", "totals", "metrics"]) -> str: ...
+
+def audit(request: Request, canceller: Canceller, engine: Any) -> AuditReport: ...
+def accept(request: Request) -> str:
+    """What `--output json` prints."""
+
+def list_tables(request: Request, canceller: Canceller) -> tuple[list[str], list[tuple[str, str]]]:
+    """The names, and the kind and the message of each failure."""
 
 def version() -> str: ...
 def options_of(command: str) -> list[tuple[str, str, str]]:

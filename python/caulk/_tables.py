@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from caulk import _flags
 from caulk._engines import Engine, open_engine
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _FINDINGS_TO_FETCH = 100_000
+_Outcome = TypeVar("_Outcome")
 
 
 class ConnectionFlags(TypedDict, total=False):
@@ -135,12 +136,12 @@ def _run(command: str, table: Any, given: Mapping[str, Any], cluster: Any = None
     if cluster is None:
         if request.engine_path:
             raise UsageError("engine_path needs an engine")
-        report, raised = _call(request, None)
+        report, raised = _call(request.run, None)
         result = Result(report)
     else:
         engine = open_engine(cluster, request.engine_path or None, request.properties)
         with engine.checkpoint:
-            report, raised = _call(request, engine)
+            report, raised = _call(request.run, engine)
             result = Result(report)
             _keep_findings(result, report, engine)
     if result.committed and _flags.is_pyiceberg_table(table):
@@ -156,9 +157,9 @@ def _run(command: str, table: Any, given: Mapping[str, Any], cluster: Any = None
 
 
 def _call(
-    request: native.Request, engine: Engine | None
-) -> tuple[native.Report, BaseException | None]:
-    """The report, and what Ctrl-C or another signal's handler raised meanwhile.
+    work: Callable[[native.Canceller, Engine | None], _Outcome], engine: Engine | None
+) -> tuple[_Outcome, BaseException | None]:
+    """The outcome, and what Ctrl-C or another signal's handler raised meanwhile.
 
     Only the main thread hears signals, so the work goes to another. It is always waited for, since
     the caller must learn whether it committed.
@@ -166,7 +167,7 @@ def _call(
     canceller = native.Canceller()
     raised: BaseException | None = None
     with ThreadPoolExecutor(1, "caulk") as pool:
-        run = pool.submit(request.run, canceller, engine)
+        run = pool.submit(work, canceller, engine)
         try:
             while not run.done():
                 try:

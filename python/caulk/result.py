@@ -35,6 +35,7 @@ FINDINGS_SCHEMA = pa.schema(
             ),
         ),
         ("witness", pa.string()),
+        ("status", pa.string()),
     ]
 )
 _BATCH_ROWS = 16_384
@@ -54,7 +55,7 @@ class Result:
     """The fields of `--output json`, as attributes or by key. Snapshot ids are strings."""
 
     version: int
-    command: Literal["check", "repair", "apply", "undo"]
+    command: Literal["check", "repair", "apply", "undo", "recover", "audit"]
     table: str | None
     catalog: str | None
     branch: str | None
@@ -83,6 +84,8 @@ class Result:
     elapsed_seconds: float
     exit_status: int
     error: Fields | None = None
+    resolved: list[Fields]  # These two come from an audit alone.
+    coverage: Fields
 
     def __init__(self, report: native.Report) -> None:
         self._report = report

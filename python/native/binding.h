@@ -43,6 +43,7 @@ inline nb::object ToText(std::string_view text) {
 inline nb::bytes ToBytes(std::string_view bytes) { return nb::bytes(bytes.data(), bytes.size()); }
 inline std::string FromBytes(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
+void BindAudit(nb::module_& module);
 void BindCheckpoints(nb::module_& module);
 void BindEngine(nb::module_& module);
 void BindTables(nb::module_& module);

@@ -17,4 +17,5 @@ NB_MODULE(_native, module) {
   BindCheckpoints(module);
   BindEngine(module);
   BindTables(module);
+  BindAudit(module);
 }

@@ -1,9 +1,8 @@
 // check, repair, apply and undo for caulk/_tables.py. _native.pyi documents them.
 
-#include <atomic>
-
 #include "base/error.h"
 #include "binding.h"
+#include "canceller.h"
 #include "caulk/caulk.h"
 #include "engine.h"
 #include "findings/origin.h"
@@ -13,15 +12,6 @@
 
 namespace caulk::python {
 namespace {
-
-class Canceller final : public Monitor {
- public:
-  void Cancel() { cancelled_ = true; }
-  bool Cancelled() override { return cancelled_; }
-
- private:
-  std::atomic<bool> cancelled_ = false;
-};
 
 using options::FrontEnd;
 using options::Request;
@@ -131,7 +121,8 @@ nb::tuple ToRow(const Finding& f) {
                         ToText(ToString(f.fix)), or_none(f.file), or_none(f.manifest), f.field_id,
                         or_none(f.column), maybe(f.recorded), maybe(f.actual), ToText(f.message),
                         or_none(f.advice), or_none(f.partition), id(f.snapshot_id), f.rows_at_stake,
-                        f.planned, or_none(f.source), origin, or_none(f.witness));
+                        f.planned, or_none(f.source), origin, or_none(f.witness),
+                        or_none(f.status ? ToString(*f.status) : ""));
 }
 
 void VisitFindings(const Report& report, const nb::callable& visit) {
@@ -183,6 +174,7 @@ void BindTables(nb::module_& module) {
       .def_prop_ro("engine_path", [](const Request& request) { return request.engine_path; })
       .def_prop_ro("properties",
                    [](Request& request) { return request.Find<TableOptions>()->properties; })
+      .def_prop_ro("metrics", [](const Request& request) { return request.metrics; })
       .def("run", &RunRequest, nb::arg("canceller"), nb::arg("engine").none());
 }
 

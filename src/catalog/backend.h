@@ -20,13 +20,24 @@ struct Identifier {
   std::string ToString() const { return name_space + "." + table; }
 };
 
+struct Listing {
+  std::vector<Identifier> tables;
+  std::vector<std::pair<std::string, Error>> failures;  ///< By namespace.
+
+  /// Notes a namespace's failure, so that the others are still listed. Only an interrupt is not.
+  Status Absorb(const Status& listed, std::string_view name_space);
+};
+
+/// Thread-safe.
 class Catalog : public std::enable_shared_from_this<Catalog> {
  public:
   virtual ~Catalog() = default;
   virtual Result<std::unique_ptr<TableHandle>> Open(const Identifier& id, bool detached) = 0;
 
-  /// The full names of the tables in a namespace and below it; of all if it is empty.
-  virtual Result<std::vector<std::string>> List(std::string_view name_space) = 0;
+  /// The tables in a namespace and below it; all if it is empty.
+  virtual Result<Listing> List(std::string_view name_space) = 0;
+
+  virtual const CatalogConfig& config() const = 0;
 };
 
 /// A catalog that only keeps each table's metadata location. Its clients write the files.
@@ -48,12 +59,13 @@ class PointerCatalog : public Catalog {
   virtual Status CheckInsertable(const LoadedTable& /*file*/) { return {}; }
 
   virtual Status CheckWritable() { return {}; }
-  const CatalogConfig& config() const { return config_; }
+  const CatalogConfig& config() const final { return config_; }
 
  private:
   CatalogConfig config_;
 };
 
+Result<std::shared_ptr<Catalog>> OpenCatalog(const TableOptions& options);
 Result<std::shared_ptr<Catalog>> OpenSqlCatalog(CatalogConfig config);
 Result<std::shared_ptr<Catalog>> OpenRestCatalog(CatalogConfig config);
 Result<std::shared_ptr<Catalog>> OpenGlueCatalog(CatalogConfig config);

@@ -128,7 +128,7 @@ class GlueCatalog final : public PointerCatalog {
     return OutcomeOf(reply, conflict);
   }
 
-  Result<std::vector<std::string>> List(std::string_view name_space) override {
+  Result<Listing> List(std::string_view name_space) override {
     std::vector<std::string> databases;
     if (name_space.empty()) {
       CAULK_TRY(ForEach("GetDatabases", json::object(), "DatabaseList", [&](const json& database) {
@@ -137,14 +137,15 @@ class GlueCatalog final : public PointerCatalog {
     } else {
       databases.emplace_back(name_space);
     }
-    std::vector<std::string> tables;
+    Listing listing;
     for (const std::string& database : databases) {
-      CAULK_TRY(
+      const Status listed =
           ForEach("GetTables", {{"DatabaseName", database}}, "TableList", [&](const json& table) {
-            if (IsIceberg(table)) tables.push_back(database + "." + TextMember(table, "Name"));
-          }));
+            if (IsIceberg(table)) listing.tables.push_back({database, TextMember(table, "Name")});
+          });
+      CAULK_TRY(name_space.empty() ? listing.Absorb(listed, database) : listed);
     }
-    return tables;
+    return listing;
   }
 
  private:

@@ -93,18 +93,18 @@ class HiveCatalog final : public PointerCatalog {
     return client_.Refusal(kind, "create_table", reply);
   }
 
-  Result<std::vector<std::string>> List(std::string_view name_space) override {
+  Result<Listing> List(std::string_view name_space) override {
     const std::scoped_lock guard(mutex_);
     CAULK_ASSIGN(const ThriftValue databases,
                  client_.Get("get_all_databases", Struct({}), config().cancelled));
-    std::vector<std::string> tables;
+    Listing listing;
     bool is_found = name_space.empty();
     for (const ThriftValue& database : databases.items) {
       if (!name_space.empty() && !EqualsIgnoreCase(database.text, name_space)) continue;
       is_found = true;
-      CAULK_TRY(ListDatabase(database.text, tables));
+      CAULK_TRY(listing.Absorb(ListDatabase(database.text, listing), database.text));
     }
-    if (is_found) return tables;
+    if (is_found) return listing;
     return Fail(ErrorKind::kUsage, "there is no database {} in the catalog '{}'", name_space,
                 config().name);
   }
@@ -144,7 +144,7 @@ class HiveCatalog final : public PointerCatalog {
     return client_.Refusal(ErrorKind::kCommitFailed, "create_database", made);
   }
 
-  Status ListDatabase(const std::string& database, std::vector<std::string>& tables) {
+  Status ListDatabase(const std::string& database, Listing& listing) {
     constexpr ptrdiff_t kBatch = 50;
     CAULK_ASSIGN(const ThriftValue names,
                  client_.Get("get_all_tables", Struct({{1, Text(database)}}), config().cancelled));
@@ -159,7 +159,7 @@ class HiveCatalog final : public PointerCatalog {
           const ThriftValue found,
           client_.Get("get_table_objects_by_name_req", Struct({{1, request}}), config().cancelled));
       for (const ThriftValue& table : found[1].items) {
-        if (IsIcebergTable(table)) tables.push_back(database + "." + table[1].text);
+        if (IsIcebergTable(table)) listing.tables.push_back({database, table[1].text});
       }
       first = last;
     }

@@ -28,12 +28,14 @@ class Warehouse final : public Catalog {
     return OpenPathTable(id.ToString(), FolderOf(id.ToString()), config_, {}, detached);
   }
 
-  Result<std::vector<std::string>> List(std::string_view name_space) override {
+  Result<Listing> List(std::string_view name_space) override {
     CAULK_ASSIGN(const auto storage, OpenStorage(config_.ForStorage()));
-    std::vector<std::string> tables;
-    CAULK_TRY(Walk(*storage, std::string(name_space), tables));
-    return tables;
+    Listing listing;
+    CAULK_TRY(Walk(*storage, std::string(name_space), listing));
+    return listing;
   }
+
+  const CatalogConfig& config() const override { return config_; }
 
  private:
   std::string FolderOf(std::string name) const {
@@ -41,19 +43,21 @@ class Warehouse final : public Catalog {
     return storage::JoinPath(Setting(config_.properties, {"warehouse"}), name);
   }
 
-  Status Walk(Storage& storage, const std::string& name, std::vector<std::string>& tables) const {
+  Status Walk(Storage& storage, const std::string& name, Listing& listing) const {
     constexpr int kMaxLevels = 16;
     CAULK_ASSIGN(const auto children, storage.List(FolderOf(name)));
     const auto levels = std::ranges::count(name, '.');
     if (levels > 0 && std::ranges::count(children, "metadata", &ListedFile::name) > 0) {
-      tables.push_back(name);
+      const size_t dot = name.rfind('.');
+      listing.tables.push_back({name.substr(0, dot), name.substr(dot + 1)});
       return {};
     }
     for (const ListedFile& child : children) {
       if (!child.is_folder || child.name.find('.') != std::string::npos || levels > kMaxLevels) {
         continue;
       }
-      CAULK_TRY(Walk(storage, name.empty() ? child.name : name + "." + child.name, tables));
+      const std::string below = name.empty() ? child.name : name + "." + child.name;
+      CAULK_TRY(listing.Absorb(Walk(storage, below, listing), below));
     }
     return {};
   }
@@ -90,33 +94,6 @@ Result<std::string> TypeOf(const CatalogConfig& config) {
               "the uri of the catalog '{}' must start with http://, https://, sqlite:///, "
               "postgresql://, mysql:// or thrift://",
               config.name);
-}
-
-Result<std::shared_ptr<Catalog>> OpenCatalog(const TableOptions& options) {
-  if (!options.map_prefix.empty()) {
-    return Fail(ErrorKind::kUsage,
-                "--map-prefix cannot be used with a catalog, whose readers would not see the "
-                "mapped files. Name the copy's folder or metadata file instead");
-  }
-  CAULK_ASSIGN(CatalogConfig config, ReadConfig(options));
-  CAULK_ASSIGN(const std::string type, TypeOf(config));
-  if (type == "glue") return OpenGlueCatalog(std::move(config));
-  if (type == "hadoop") {
-    if (!Setting(config.properties, {"warehouse"}).empty()) {
-      return std::make_shared<Warehouse>(std::move(config));
-    }
-    return Fail(ErrorKind::kConfig, "the catalog '{}' has no warehouse", config.name);
-  }
-  if (type != "rest" && type != "sql" && type != "jdbc" && type != "hive") {
-    return Fail(ErrorKind::kUnsupported,
-                "'{}' catalogs are not supported; caulk knows rest, sql, hive, glue and hadoop. "
-                "Name the table's current metadata file instead, repair it with --detached, and "
-                "register the location that is printed",
-                type);
-  }
-  if (Setting(config.properties, {"uri"}).empty()) return Unconfigured(config);
-  if (type == "hive") return OpenHiveCatalog(std::move(config));
-  return type == "rest" ? OpenRestCatalog(std::move(config)) : OpenSqlCatalog(std::move(config));
 }
 
 bool NamesCatalog(const TableOptions& options) {
@@ -159,6 +136,40 @@ Result<std::unique_ptr<TableHandle>> OpenPath(std::string_view path, const Table
 
 }  // namespace
 
+Result<std::shared_ptr<Catalog>> OpenCatalog(const TableOptions& options) {
+  if (!options.map_prefix.empty()) {
+    return Fail(ErrorKind::kUsage,
+                "--map-prefix cannot be used with a catalog, whose readers would not see the "
+                "mapped files. Name the copy's folder or metadata file instead");
+  }
+  CAULK_ASSIGN(CatalogConfig config, ReadConfig(options));
+  CAULK_ASSIGN(const std::string type, TypeOf(config));
+  if (type == "glue") return OpenGlueCatalog(std::move(config));
+  if (type == "hadoop") {
+    if (!Setting(config.properties, {"warehouse"}).empty()) {
+      return std::make_shared<Warehouse>(std::move(config));
+    }
+    return Fail(ErrorKind::kConfig, "the catalog '{}' has no warehouse", config.name);
+  }
+  if (type != "rest" && type != "sql" && type != "jdbc" && type != "hive") {
+    return Fail(ErrorKind::kUnsupported,
+                "'{}' catalogs are not supported; caulk knows rest, sql, hive, glue and hadoop. "
+                "Name the table's current metadata file instead, repair it with --detached, and "
+                "register the location that is printed",
+                type);
+  }
+  if (Setting(config.properties, {"uri"}).empty()) return Unconfigured(config);
+  if (type == "hive") return OpenHiveCatalog(std::move(config));
+  return type == "rest" ? OpenRestCatalog(std::move(config)) : OpenSqlCatalog(std::move(config));
+}
+
+Status Listing::Absorb(const Status& listed, std::string_view name_space) {
+  if (listed.ok() || listed.Is(ErrorKind::kInterrupted)) return listed;
+  failures.emplace_back(name_space, Fail(ErrorKind::kUnavailable, "looking in {}.*: {}", name_space,
+                                         listed.error().message));
+  return {};
+}
+
 std::string AbsolutePath(std::string_view path) {
   if (!storage::RemoteScheme(path).empty()) return std::string(path);
   path = storage::LocalPath(path);
@@ -200,7 +211,11 @@ Result<std::unique_ptr<TableHandle>> OpenTable(std::string_view name, const Tabl
 Result<std::vector<std::string>> ListTables(std::string_view name_space,
                                             const TableOptions& options) {
   CAULK_ASSIGN(const auto catalog, catalog::OpenCatalog(options));
-  CAULK_ASSIGN(std::vector<std::string> tables, catalog->List(name_space));
+  CAULK_ASSIGN(const catalog::Listing listing, catalog->List(name_space));
+  if (!listing.failures.empty()) return listing.failures[0].second;
+  std::vector<std::string> tables;
+  tables.reserve(listing.tables.size());
+  for (const catalog::Identifier& id : listing.tables) tables.push_back(id.ToString());
   std::ranges::sort(tables);
   tables.erase(std::ranges::unique(tables).begin(), tables.end());
   return tables;

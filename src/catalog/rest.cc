@@ -47,8 +47,8 @@ class RestCatalog final : public Catalog {
     return MakeRestTable(client_, config_, id, std::move(path), detached);
   }
 
-  Result<std::vector<std::string>> List(std::string_view name_space) override {
-    std::vector<std::string> tables;
+  Result<Listing> List(std::string_view name_space) override {
+    Listing listing;
     std::vector<std::vector<std::string>> pending = {Levels(name_space)};
     // Servers without nested namespaces answer every `parent` with the top level.
     std::set<std::vector<std::string>> seen;
@@ -56,22 +56,29 @@ class RestCatalog final : public Catalog {
       const std::vector<std::string> levels = std::move(pending.back());
       pending.pop_back();
       if (!seen.insert(levels).second) continue;
-      if (!levels.empty()) CAULK_TRY(AddTables(levels, tables));
-      CAULK_TRY(AddChildren(levels, pending));
+      std::string name;
+      for (const std::string& level : levels) name += (name.empty() ? "" : ".") + level;
+      const Status tables = levels.empty() ? Status() : AddTables(levels, name, listing);
+      const bool is_named = seen.size() == 1;
+      if (is_named && tables.Is(ErrorKind::kUsage))
+        return tables.error().While("looking in", name + ".*");
+      // A namespace that is closed to us may have others below it that are open.
+      const Status children = AddChildren(levels, pending);
+      if (levels.empty()) CAULK_TRY(children);
+      CAULK_TRY(listing.Absorb(tables.ok() ? children : tables, name));
     }
-    return tables;
+    return listing;
   }
 
+  const CatalogConfig& config() const override { return config_; }
+
  private:
-  Status AddTables(const std::vector<std::string>& levels, std::vector<std::string>& tables) {
-    std::string prefix;
-    for (const std::string& level : levels) prefix += level + ".";
+  Status AddTables(const std::vector<std::string>& levels, const std::string& name,
+                   Listing& listing) {
     const std::string path = fmt::format("namespaces/{}/tables?", NamespacePath(*client_, levels));
-    const Status listed = ForEach(path, "identifiers", [&](const json& identifier) {
-      tables.push_back(prefix + TextMember(identifier, "name"));
+    return ForEach(path, "identifiers", [&](const json& identifier) {
+      listing.tables.push_back({name, TextMember(identifier, "name")});
     });
-    if (!listed.ok()) return listed.error().While("looking in", prefix + "*");
-    return {};
   }
 
   Status AddChildren(const std::vector<std::string>& parent,

@@ -121,7 +121,7 @@ class SqlCatalog final : public PointerCatalog {
     return Fail(ErrorKind::kConfig, "the database of the catalog '{}' is read-only", config().name);
   }
 
-  Result<std::vector<std::string>> List(std::string_view name_space) override {
+  Result<Listing> List(std::string_view name_space) override {
     const std::scoped_lock lock(mutex_);
     CAULK_ASSIGN(
         const SqlResult found,
@@ -130,13 +130,13 @@ class SqlCatalog final : public PointerCatalog {
     if (found.rows.empty() && !OtherCatalogs().empty()) {
       return Fail(ErrorKind::kUsage, "there is no catalog '{}'{}", config().name, OtherCatalogs());
     }
-    std::vector<std::string> tables;
+    Listing listing;
     for (const std::vector<std::string>& row : found.rows) {
       if (name_space.empty() || (row[0] + ".").starts_with(std::string(name_space) + ".")) {
-        tables.push_back(row[0] + "." + row[1]);
+        listing.tables.push_back({row[0], row[1]});
       }
     }
-    return tables;
+    return listing;
   }
 
  private:

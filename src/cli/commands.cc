@@ -1,8 +1,5 @@
 #include "cli/commands.h"
 
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <map>
 #include <set>
 
@@ -11,6 +8,8 @@
 #include "base/text.h"
 #include "caulk/caulk.h"
 #include "cli/console.h"
+#include "cli/fleet.h"
+#include "cli/output_file.h"
 #include "findings/since.h"
 #include "options/run.h"
 #include "options/vocabulary.h"
@@ -21,34 +20,6 @@ namespace caulk::cli {
 namespace {
 
 using options::Request;
-
-/// The exit status once output is accounted for: a lost report must not pass for a sound table.
-int After(const Status& output, int exit_status) {
-  if (output.ok()) return exit_status;
-  PrintError(output.error());
-  return exit_status == 0 ? 3 : exit_status;
-}
-
-Error CannotWrite(const std::string& path) {
-  return Fail(ErrorKind::kUsage, "cannot write {}: {}", path, std::strerror(errno));
-}
-
-/// Finds a bad --html path before a long run, and leaves an earlier page as it is.
-Status EnsureWritable(const std::string& path) {
-  std::FILE* file = std::fopen(path.c_str(), "a");
-  if (file == nullptr || std::fclose(file) != 0) return CannotWrite(path);
-  return {};
-}
-
-Status SaveHtml(const Report& report, const std::string& path, const report::Echo& echo) {
-  std::FILE* file = std::fopen(path.c_str(), "w");
-  if (file == nullptr) return CannotWrite(path);
-  Status status = report::WriteHtml(
-      report, [&](std::string_view text) { std::fwrite(text.data(), 1, text.size(), file); }, echo);
-  const bool failed = std::ferror(file) != 0;
-  if (std::fclose(file) != 0 || failed) return CannotWrite(path);
-  return status;
-}
 
 /// The namespace of `NAMESPACE.*`, an empty one for `--all`, or nothing for a single table.
 std::optional<std::string> NamespaceToList(const Request& request) {
@@ -91,9 +62,12 @@ int Show(const Report& report, const Request& request, const Console& console) {
     report::WriteText(report, console.text_options(), Print);
   }
   if (report.error) PrintError(*report.error);
-  if (!request.html.empty())
-    status = After(SaveHtml(report, request.html, console.text_options().echo), status);
-  return status;
+  if (request.html.empty()) return status;
+  return After(Save(request.html,
+                    [&](const report::Sink& sink) {
+                      return WriteHtml(report, sink, console.text_options().echo);
+                    }),
+               status);
 }
 
 /// The text of a run over many tables: a line for each as it finishes, then the totals.
@@ -166,12 +140,9 @@ Report CheckOneOfMany(const std::string& table, CheckOptions options) {
 Result<int> CheckMany(const std::string& name_space, const Request& request, Console& console) {
   CheckOptions options = std::get<CheckOptions>(request.library);
   options.monitor = &console;
-  CAULK_ASSIGN(const std::vector<std::string> tables, ListTables(name_space, options));
-  if (tables.empty()) {
-    // A misspelt namespace must not look like a sound one.
-    return Fail(ErrorKind::kUsage, "there are no tables in {}",
-                name_space.empty() ? "the catalog" : "namespace " + name_space);
-  }
+  CAULK_ASSIGN(const TableListing listing,
+               List({options, {{name_space.empty() ? "*" : name_space + ".*"}}}));
+  const std::vector<std::string>& tables = listing.tables;
   Roll roll(console.text_options());
   std::vector<Report> outcomes;
   Status output;
@@ -193,10 +164,18 @@ Result<int> CheckMany(const std::string& name_space, const Request& request, Con
     if (interrupted) break;
   }
   if (!request.json()) roll.Finish(std::ssize(tables));
+  for (const Error& failure : listing.failures) {
+    outcomes.push_back({.error = failure});
+    if (request.json()) std::ignore = report::WriteJson(outcomes.back(), Print);
+    PrintError(failure);
+  }
   return After(output, OverallExitStatus(outcomes));
 }
 
 Result<int> RunAndShow(const Request& request) {
+  if (request.command == Command::kAudit) return RunAudit(request);
+  if (request.command == Command::kAccept) return RunAccept(request);
+  if (request.command == Command::kList) return RunList(request);
   CAULK_TRY(Validate(request));
   Console console(request);
   if (const auto name_space = NamespaceToList(request);

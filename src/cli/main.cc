@@ -7,13 +7,13 @@
 
 #include <deque>
 
+#include "base/suggest.h"
 #include "caulk/caulk.h"
 #include "cli/checkpoint_command.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/not_empty.h"
 #include "options/parse.h"
-#include "options/suggest.h"
 
 namespace caulk::cli {
 namespace {
@@ -31,7 +31,7 @@ constexpr std::string_view kExitStatusHelp = R"(Exit status, the first that hold
 struct CommandHelp {
   Command command;
   const char* purpose;
-  const char* target;
+  const char* target;  ///< Null for a command that takes patterns.
   const char* target_help;
   const char* examples;
 };
@@ -60,6 +60,17 @@ constexpr CommandHelp kCommandHelp[] = {
      "  caulk recover sales.orders\n"
      "  caulk recover sales.orders --from s3://lake/sales/orders\n"
      "  caulk recover sales.orders --from \"$METADATA_FILE\" --unsafe-fixes --dry-run"},
+    {Command::kAudit, "Check many tables, at the cost of what changed since the last audit",
+     nullptr, nullptr,
+     "  caulk audit --state s3://ops/caulk --html audit.html --quiet\n"
+     "  caulk audit sales 'logs.*_v2' --exclude sales.tmp --state ~/audits --max-time 2h\n"
+     "  caulk audit --state ~/audits --estimate"},
+    {Command::kAccept, "Keep findings that an audit has reported from failing later ones", "TABLE",
+     "The table, as the audit named it",
+     "  caulk accept sales.orders file-missing --state ~/audits --reason 'OPS-412' --until 30d"},
+    {Command::kList, "Print the names of a catalog's tables", nullptr, nullptr,
+     "  caulk list\n"
+     "  caulk list 'sales.*' --exclude '*_tmp'"},
 };
 
 CLI::App* AddCommand(CLI::App& parent, std::string_view name, const char* purpose,
@@ -76,10 +87,12 @@ class TableCommand {
   TableCommand(CLI::App& parent, const CommandHelp& help)
       : command_(help.command),
         app_(AddCommand(parent, options::InfoOf(command_).name, help.purpose, help.examples)) {
-    app_->add_option(help.target, target_, help.target_help)
-        ->type_name("")
-        ->check(NotEmpty())
-        ->required(command_ != Command::kCheck);  // It has --all.
+    if (help.target != nullptr) {
+      app_->add_option(help.target, target_, help.target_help)
+          ->type_name("")
+          ->check(NotEmpty())
+          ->required(command_ != Command::kCheck);  // It has --all.
+    }
     for (const options::Option* option : OptionsOf(command_, options::FrontEnd::kCommandLine)) {
       Declare(slots_.emplace_back(Slot{option}));
     }
@@ -120,6 +133,7 @@ class TableCommand {
     } else {
       slot.words = declared = app_->add_option(name, CLI::callback_t(), help);
       if (option.type.repeatable()) declared->take_all();
+      if (option.positional() && option.type.repeatable()) declared->allow_extra_args();
       if (!option.positional()) declared->option_text(std::string(option.form));
     }
     if (const options::Heading* heading = option.heading) {
@@ -182,7 +196,7 @@ bool AsksForJson(const std::vector<std::string>& words) {
 std::string UnknownCommand(const CLI::App& parent, const std::string& word) {
   std::vector<std::string> names;
   for (const CLI::App* command : parent.get_subcommands({})) names.push_back(command->get_name());
-  return fmt::format("unknown command '{}'{}", word, options::DidYouMean(word, names));
+  return fmt::format("unknown command '{}'{}", word, DidYouMean(word, names));
 }
 
 std::string UnknownOption(const CLI::App& command, const std::string& flag) {
@@ -190,7 +204,7 @@ std::string UnknownOption(const CLI::App& command, const std::string& flag) {
   for (const CLI::Option* option : command.get_options()) {
     for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
   }
-  return "unknown option " + flag + options::DidYouMean(flag, names);
+  return "unknown option " + flag + DidYouMean(flag, names);
 }
 
 /// What is wrong with the words that no command took, if any. CLI11's own message would repeat the

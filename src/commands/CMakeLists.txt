@@ -1,1 +1,1 @@
-caulk_layer(commands caulk_recovery FOLDERS compare)
+caulk_layer(commands caulk_recovery caulk_audit FOLDERS audit compare)

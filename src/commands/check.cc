@@ -129,7 +129,7 @@ Status RunCheck(Session& session, std::string_view table, const CheckOptions& op
   CAULK_TRY(session.Open(table, options, /*detached=*/false));
   FillRequest(options.depth, /*dry_run=*/false, session.report);
   FillGate(options.fail_on, session.report);
-  scan::ExaminationMemo memo;
+  scan::RunMemo memo;
   scan::CheckRequest used;
   CAULK_ASSIGN(const std::shared_ptr<SnapshotCheck> check,
                session.CheckBranch(options, /*for_repair=*/false,

@@ -86,6 +86,8 @@ std::vector<Finding>* Count(const Finding& finding, bool resolved, Report& repor
   if (group == report.groups.end())
     group = report.groups.insert(group, {finding.kind, finding.severity, finding.fix});
   ++group->count;
+  group->fresh += finding.status == FindingStatus::kNew ? 1 : 0;
+  group->accepted += finding.status == FindingStatus::kAccepted ? 1 : 0;
   findings::CountWriter(finding, report.writers);
   group->planned += finding.planned ? 1 : 0;
   Add(group->rows_at_stake, finding.rows_at_stake);
@@ -135,6 +137,7 @@ void CountManifests(const SnapshotCheck& check, Counts& counts) {
     }
     counts.manifests_checked += i < check.list().size() ? 1 : 0;
     counts.entries_checked += contents.examined;
+    counts.files_opened += contents.opened;
     counts.entries_skipped += contents.stats.live_files() - contents.examined;
     Add(counts.total_rows, contents.stats.totals.records);
     Add(counts.total_bytes, contents.stats.totals.size_bytes);
@@ -197,6 +200,7 @@ void DrawVerdict(Report& report) {
     return std::tie(b.severity, a.kind, b.fix) < std::tie(a.severity, b.kind, a.fix);
   });
   report.complete =
+      !report.coverage.is_cut &&
       std::ranges::count(report.groups, FindingKind::kFileUnchecked, &FindingGroup::kind) == 0;
   const bool damaged = !report.groups.empty() && report.groups[0].severity == Severity::kError;
   report.verdict = damaged           ? Verdict::kDamaged
@@ -478,6 +482,53 @@ void FillRecovered(const Report& after, std::optional<int64_t> new_snapshot_id, 
   if (std::ranges::count(after.groups, FindingKind::kHistoryForked, &FindingGroup::kind) > 0)
     AddWarning("other commits lie outside the table's history: run check to see them", report);
 }
+
+void FillExamined(std::string catalog, const Coverage& coverage, Report& report) {
+  report.catalog = std::move(catalog);
+  report.coverage = coverage;
+  report.findings.reset();
+  report.groups = {};
+  report.writers = {};
+  report.errors_remaining = 0;
+  report.verdict.reset();
+  if (coverage.is_cut && report.error && report.error->kind == ErrorKind::kInterrupted)
+    report.error.reset();
+}
+
+void FillOtherPass(const Report& other, Report& report) {
+  report.counts.files_opened += other.counts.files_opened;
+  report.traffic.requests += other.traffic.requests;
+  report.traffic.bytes_read += other.traffic.bytes_read;
+  report.elapsed_seconds += other.elapsed_seconds;
+}
+
+void FillCoverage(const Coverage& coverage, bool has_overdue_proofs, Report& report) {
+  report.coverage = coverage;
+  if (coverage.is_cut) {
+    report.rests_on.emplace_back(report.format_version == 0
+                                     ? "earlier audits alone, since the budget ran out"
+                                     : "a part of the table, since the budget ran out");
+  } else if (has_overdue_proofs) {
+    report.rests_on.emplace_back("proofs older than --refresh, since the budget ran out");
+  }
+}
+
+Status FillAudited(std::shared_ptr<const FindingList> findings,
+                   std::shared_ptr<const FindingList> resolved, int64_t resolved_count,
+                   Severity fail_on, Report& report) {
+  CAULK_TRY(findings->ForEach([&](const Finding& finding) {
+    if (auto* examples = Count(finding, finding.status == FindingStatus::kAccepted, report))
+      examples->push_back(finding);
+  }));
+  report.findings = std::move(findings);
+  report.resolved = std::move(resolved);
+  report.resolved_count = resolved_count;
+  report.fail_on = fail_on;
+  DrawVerdict(report);
+  return {};
+}
+
+void FillFailure(const Error& error, Report& report) { report.error = error; }
 
 Report Finished(Report report, const Status& status, const catalog::TableHandle* handle,
                 std::chrono::steady_clock::time_point start) {

@@ -55,6 +55,17 @@ void FillCheckedAgain(const Result<int64_t>& errors, bool saw_all, Report& repor
 void FillRecovery(const recovery::Recovery& recovery, Report& report);
 void FillRecovered(const Report& after, std::optional<int64_t> new_snapshot_id, Report& report);
 
+/// An audit's first look at a table, which keeps the findings apart, and so has no verdict yet.
+void FillExamined(std::string catalog, const Coverage& coverage, Report& report);
+/// Adds what another look at the table has cost.
+void FillOtherPass(const Report& other, Report& report);
+void FillCoverage(const Coverage& coverage, bool has_overdue_proofs, Report& report);
+/// The findings with their statuses, and the verdict.
+Status FillAudited(std::shared_ptr<const FindingList> findings,
+                   std::shared_ptr<const FindingList> resolved, int64_t resolved_count,
+                   Severity fail_on, Report& report);
+void FillFailure(const Error& error, Report& report);
+
 /// The report with what stopped the run, and with what the handle and the clock add. `handle` may
 /// be null.
 Report Finished(Report report, const Status& status, const catalog::TableHandle* handle,

@@ -16,6 +16,13 @@ bool FailsOnMilderFinding(const Report& report) {
   });
 }
 
+/// Whether all that an audit could not see is files that somebody has accepted as out of reach.
+bool HasAcceptedItsGaps(const Report& report) {
+  const auto gaps =
+      std::ranges::find(report.groups, FindingKind::kFileUnchecked, &FindingGroup::kind);
+  return !report.coverage.is_cut && gaps != report.groups.end() && gaps->accepted == gaps->count;
+}
+
 }  // namespace
 
 std::string_view ToString(Depth depth) { return kDepthNames[static_cast<size_t>(depth)]; }
@@ -57,7 +64,7 @@ int ExitStatus(const Report& report) {
     }
   }
   if (report.errors_remaining > 0 || FailsOnMilderFinding(report)) return 1;
-  return report.error || !report.complete ? 3 : 0;
+  return report.error || (!report.complete && !HasAcceptedItsGaps(report)) ? 3 : 0;
 }
 
 int OverallExitStatus(std::span<const Report> reports) {

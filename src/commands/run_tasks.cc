@@ -1,5 +1,6 @@
 // An executor's way in. It is here since it must know every stage, the rewrite included.
 
+#include "commands/audit/spread.h"
 #include "commit/rewrite.h"
 #include "scan/settle.h"
 
@@ -7,6 +8,7 @@ namespace caulk {
 
 Result<std::vector<std::string>> RunTasks(std::string_view job, std::span<const std::string> tasks,
                                           const TaskBlocks& blocks) {
+  if (commands::IsAuditJob(job)) return commands::RunAuditTasks(job, tasks);
   CAULK_ASSIGN(const scan::Delivery delivery, scan::Unship(job, blocks));
   switch (delivery.stage) {
     case scan::StageId::kInspect:

@@ -82,10 +82,15 @@ Status Session::Approve() const {
 }
 
 Status Session::Open(std::string_view name, const TableOptions& options, bool detached) {
-  CAULK_ASSIGN(handle, catalog::OpenTable(name, options, detached));
+  CAULK_ASSIGN(auto opened, catalog::OpenTable(name, options, detached));
   branch = options.branch;
-  FillTable(*handle, branch, report);
+  Take(std::move(opened));
   return {};
+}
+
+void Session::Take(std::unique_ptr<catalog::TableHandle> opened) {
+  handle = std::move(opened);
+  FillTable(*handle, branch, report);
 }
 
 Status Session::Load() {

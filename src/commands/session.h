@@ -17,6 +17,7 @@ class Session {
                     const std::function<Status(Session&)>& work);
 
   Status Open(std::string_view table, const TableOptions& options, bool detached);
+  void Take(std::unique_ptr<catalog::TableHandle> opened);
 
   /// Loads the table. Fails as TableHandle::Load does, and for a branch that the table lacks.
   Status Load();

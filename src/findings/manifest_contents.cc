@@ -19,6 +19,7 @@ void ManifestContents::Merge(const ManifestContents& next, const iceberg::BoundS
   missing += next.missing;
   unreadable += next.unreadable;
   restorable += next.restorable;
+  opened += next.opened;
   if (!header) header = next.header;
   if (!mistyped_field) mistyped_field = next.mistyped_field;
   if (!retypable_field) retypable_field = next.retypable_field;

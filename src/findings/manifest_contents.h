@@ -40,6 +40,7 @@ struct ManifestContents {
   int64_t unvouched = 0;  ///< These two are of rules::Remarks.
   bool has_blank_identity = false;
   int64_t restorable = 0;  ///< Entries whose lost files have a copy.
+  int64_t opened = 0;      ///< Files that this run read.
 
   /// Appends the next slice.
   void Merge(const ManifestContents& next, const iceberg::BoundSpec* spec);

@@ -105,7 +105,7 @@ inline auto Members(ManifestContents& v) {
                   v.selected, v.examined, v.missing, v.row_ids,              // 12 to 15
                   v.unreadable, v.header, v.mistyped_field,                  // 16 to 18
                   v.retypable_field, v.unvouched, v.has_blank_identity,      // 19 to 21
-                  v.restorable);                                             // 22
+                  v.restorable, v.opened);                                   // 22 and 23
 }
 inline auto Members(Salvage& v) {
   return std::tie(v.manifest, v.positions, v.checked_as, v.bytes, v.is_adopted);

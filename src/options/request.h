@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <variant>
 
+#include "caulk/audit.h"
 #include "caulk/options.h"
 #include "caulk/report.h"
 
@@ -19,6 +20,8 @@ struct FrontEndOptions {
   std::string html;
   std::string engine_path;
   std::string copy;
+  std::string metrics;
+  bool quiet = false;
 
   bool json() const { return output == "json"; }
 };
@@ -36,7 +39,7 @@ struct Request : FrontEndOptions {
   Command command = Command::kCheck;
   std::string target;  ///< The table, or the plan's folder.
   std::variant<CheckOptions, RepairOptions, ApplyOptions, UndoOptions, CompareOptions,
-               RecoverOptions>
+               RecoverOptions, AuditOptions, AcceptOptions, ListOptions>
       library;
   EchoedOptions echo;
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "base/error.h"
+#include "base/suggest.h"
 #include "caulk/caulk.h"
 #include "options/request.h"
-#include "options/suggest.h"
 
 namespace caulk::options {
 
@@ -15,7 +16,7 @@ inline void SuggestTables(const TableOptions& options, Report& report) {
   if (tables.ok()) report.error->message += DidYouMean(table, *tables);
 }
 
-/// Calls the library. It is inline because later layers define those functions.
+/// Calls the library for one table. It is inline because later layers define those functions.
 inline Report Run(Request request, Monitor& monitor) {
   request.Find<TableOptions>()->monitor = &monitor;
   struct Call {
@@ -29,6 +30,9 @@ inline Report Run(Request request, Monitor& monitor) {
       return Compare(target, copy, options);
     }
     Report operator()(const RecoverOptions& options) const { return Recover(target, options); }
+    Report operator()(const TableOptions& /*of_many_tables*/) const {
+      AssertionFailed("a command on one table", __FILE__, __LINE__);
+    }
   };
   Report report = std::visit(Call{request.target, request.copy}, request.library);
   // The table that is missing may be the copy, or the one that a plan names.

@@ -43,6 +43,29 @@ std::string RedactSetting(const Value& setting) {
   return harmless ? WithoutSecrets(JoinPair(setting)) : fmt::format("{}={}", key, kHidden);
 }
 
+/// KB and the like are powers of 1,000, and KiB and the like of 1,024.
+std::optional<int64_t> ParseSize(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::optional<double> number = ParsePositive(text.substr(0, digits));
+  const std::string unit = ToLower(Trim(text.substr(digits)));
+  const size_t power = unit.empty() ? 0 : std::string_view("kmgtp").find(unit[0]) + 1;
+  const std::string_view ending = std::string_view(unit).substr(power > 0 ? 1 : 0);
+  const bool is_binary = power > 0 && (ending == "ib" || ending == "i");
+  if (!number || !(is_binary || ending.empty() || ending == "b")) return std::nullopt;
+  const double bytes = *number * std::pow(is_binary ? 1024 : 1000, power);
+  return bytes < 0x1p62 ? std::optional(static_cast<int64_t>(bytes)) : std::nullopt;
+}
+
+template <typename T>
+ValueType PeriodIn(const Member<T>& member) {
+  return {Shape::kTime, "a duration such as 90m, 12h or 30d",
+          [=](const Value& value, const Vocabulary&, Request& request) {
+            const Result<int64_t> period = value.text == "0" ? 0 : ParseDuration(value.text);
+            if (period.ok()) member(request) = *period;
+            return period.ok();
+          }};
+}
+
 ValueType Switch(const Member<bool>& member, bool when_given) {
   return {Shape::kSwitch, "no value", [=](const Value&, const Vocabulary&, Request& request) {
             member(request) = when_given;
@@ -149,6 +172,37 @@ ValueType Since(const Member<std::optional<int64_t>>& snapshot_id,
               return !branch(request).empty() && !LooksLikeTime(text);
             }
             return true;
+          }};
+}
+
+ValueType Amount(const Member<std::optional<int64_t>>& member) {
+  return {Shape::kInteger, "a whole number above 0",
+          [=](const Value& value, const Vocabulary&, Request& request) {
+            member(request) = ParseInt(value.text);
+            return member(request) > 0;
+          }};
+}
+
+ValueType Size(const Member<std::optional<int64_t>>& member) {
+  return {Shape::kTime, "a size such as 500MB or 2GiB",
+          [=](const Value& value, const Vocabulary&, Request& request) {
+            member(request) = ParseSize(value.text);
+            return member(request) > 0;
+          }};
+}
+
+ValueType Period(const Member<int64_t>& member) { return PeriodIn(member); }
+ValueType Period(const Member<std::optional<int64_t>>& member) { return PeriodIn(member); }
+
+ValueType Until(const Member<std::optional<int64_t>>& member) {
+  return {Shape::kTime, "a date such as 2027-03-14, or a duration such as 30d",
+          [=](const Value& value, const Vocabulary&, Request& request) {
+            if (const Result<int64_t> ahead = ParseDuration(value.text); ahead.ok()) {
+              member(request) = NowMs() + *ahead;
+            } else if (const Result<int64_t> time = ParseTime(value.text); time.ok()) {
+              member(request) = *time;
+            }
+            return member(request).has_value();
           }};
 }
 

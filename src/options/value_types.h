@@ -101,6 +101,14 @@ ValueType SnapshotId(const Member<std::optional<int64_t>>& member);
 ValueType Since(const Member<std::optional<int64_t>>& snapshot_id,
                 const Member<std::optional<int64_t>>& time_ms, const Member<std::string>& branch);
 
+ValueType Amount(const Member<std::optional<int64_t>>& member);
+ValueType Size(const Member<std::optional<int64_t>>& member);
+ValueType Period(const Member<int64_t>& member);
+ValueType Period(const Member<std::optional<int64_t>>& member);
+
+/// A time, or a duration from now.
+ValueType Until(const Member<std::optional<int64_t>>& member);
+
 ValueType SeverityName(const Member<Severity>& member);
 ValueType DepthName(const Member<Depth>& member);
 

@@ -1,8 +1,8 @@
 #include "options/vocabulary.h"
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "base/text.h"
-#include "options/suggest.h"
 
 namespace caulk::options {
 

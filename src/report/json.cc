@@ -62,6 +62,7 @@ void WriteFinding(const Finding& finding, JsonWriter& json) {
   json.Field("source", OrNull(finding.source));
   WriteOrigin(finding, json);
   json.Field("witness", OrNull(finding.witness));
+  json.Field("status", OrNull(finding.status ? ToString(*finding.status) : ""));
   json.Close('}');
 }
 
@@ -89,6 +90,7 @@ void WriteCounts(const Counts& counts, JsonWriter& json) {
   json.Field("entries_incorrect", counts.entries_incorrect);
   json.Field("entries_repaired", counts.entries_repaired);
   json.Field("entries_dropped", counts.entries_dropped);
+  json.Field("files_opened", counts.files_opened);
   json.Field("files_restored", counts.files_restored);
   json.Field("manifests_checked", counts.manifests_checked);
   json.Field("manifests_rewritten", counts.manifests_rewritten);
@@ -105,9 +107,37 @@ void WriteGroups(const std::vector<FindingGroup>& groups, JsonWriter& json) {
     json.Field("count", group.count);
     json.Field("planned", group.planned);
     json.Field("rows_at_stake", group.rows_at_stake);
+    json.Field("new", group.fresh);
+    json.Field("accepted", group.accepted);
     json.Close('}');
   }
   json.Close(']');
+}
+
+void WriteCoverage(const Coverage& coverage, JsonWriter& json) {
+  json.Open('{', "coverage");
+  json.Field("files", coverage.files);
+  json.Field("files_proven", coverage.files_proven);
+  json.Field("oldest_proof_ms", coverage.oldest_proof_ms);
+  json.Field("last_whole_ms", coverage.last_whole_ms);
+  json.Close('}');
+}
+
+/// `findings` may be null.
+Status WriteFindings(std::string_view key, const FindingList* findings, JsonWriter& json,
+                     const Sink& sink) {
+  json.Open('[', key);
+  Status status;
+  if (findings != nullptr) {
+    status = findings->ForEach([&](const Finding& finding) {
+      WriteFinding(finding, json);
+      if (json.text().size() < kPieceBytes) return;
+      sink(json.text());
+      json.text().clear();
+    });
+  }
+  json.Close(']');
+  return status;
 }
 
 void WriteSnapshots(const std::vector<SnapshotHealth>& snapshots, JsonWriter& json) {
@@ -200,17 +230,13 @@ Status WriteJson(const Report& report, const Sink& sink, bool with_findings) {
   WriteCounts(report.counts, json);
   WriteGroups(report.groups, json);
   WriteWriters(report.writers, json);
-  json.Open('[', "findings");
-  Status listing;
-  if (with_findings && report.findings) {
-    listing = report.findings->ForEach([&](const Finding& finding) {
-      WriteFinding(finding, json);
-      if (json.text().size() < kPieceBytes) return;
-      sink(json.text());
-      json.text().clear();
-    });
+  Status listing =
+      WriteFindings("findings", with_findings ? report.findings.get() : nullptr, json, sink);
+  if (report.command == Command::kAudit) {
+    const Status resolved = WriteFindings("resolved", report.resolved.get(), json, sink);
+    if (listing.ok()) listing = resolved;
+    WriteCoverage(report.coverage, json);
   }
-  json.Close(']');
   WriteSnapshots(report.snapshots, json);
   WriteRepair(report, json);
   WriteRun(report, listing, json);

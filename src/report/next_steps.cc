@@ -24,7 +24,7 @@ void AddRepairSteps(const Report& report, const std::string& repair, std::vector
   if (unfixed != report.groups.end()) {
     steps.push_back({fmt::format("explain {}", Describe(unfixed->kind).code), "what you can do"});
   }
-  if (report.command == Command::kCheck &&
+  if ((report.command == Command::kCheck || report.command == Command::kAudit) &&
       HasUnplanned(report, Severity::kError, FixSafety::kSafe)) {
     steps.push_back({repair, "shows the safe fixes and asks before writing"});
   }

@@ -40,7 +40,8 @@ std::string RowChangeSentence(const PlanSummary& plan) {
 }  // namespace
 
 std::string_view ToString(Command command) {
-  constexpr std::array kNames = {"check", "repair", "apply", "undo", "compare", "recover"};
+  constexpr std::array kNames = {"check",   "repair", "apply",  "undo", "compare",
+                                 "recover", "audit",  "accept", "list"};
   return kNames.at(static_cast<size_t>(command));
 }
 

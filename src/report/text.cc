@@ -188,7 +188,8 @@ std::string Ending(const Report& report, bool color) {
   if (!report.dry_run && report.counts.files_restored > 0) {
     out += fmt::format("Restored {}, and changed nothing else. ",
                        Plural(report.counts.files_restored, "file"));
-  } else if (report.command != Command::kCheck || report.verdict == Verdict::kDamaged) {
+  } else if ((report.command != Command::kCheck && report.command != Command::kAudit) ||
+             report.verdict == Verdict::kDamaged) {
     out += "Nothing was changed. ";
   }
   if (!out.empty()) out.back() = '\n';

@@ -77,6 +77,7 @@ std::span<const FindingInfo> AllFindingKinds() {
       kHistoryForked,
       kLocationShared,
       kFileUnreferenced,
+      kFileShared,
   };
   return kKinds;
 }
@@ -101,6 +102,11 @@ std::string_view ToString(Severity severity) {
 std::string_view ToString(FixSafety fix) {
   constexpr std::string_view kNames[] = {"none", "manual", "unsafe", "safe"};
   return kNames[static_cast<size_t>(fix)];
+}
+
+std::string_view ToString(FindingStatus status) {
+  constexpr std::string_view kNames[] = {"new", "known", "accepted"};
+  return kNames[static_cast<size_t>(status)];
 }
 
 }  // namespace caulk

@@ -73,5 +73,6 @@ extern const FindingInfo kCatalogBehind;
 extern const FindingInfo kHistoryForked;
 extern const FindingInfo kLocationShared;
 extern const FindingInfo kFileUnreferenced;
+extern const FindingInfo kFileShared;
 
 }  // namespace caulk::rules

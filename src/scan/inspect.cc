@@ -3,6 +3,8 @@
 
 #include "scan/inspect.h"
 
+#include <cstring>
+
 #include "base/text.h"
 #include "evidence/examiner.h"
 #include "findings/blocks.h"
@@ -57,9 +59,16 @@ class Inspector::Impl {
     output_ = {};
     for (const Slice& slice : unit.slices) {
       ref_ = {unit.index, slice.manifest};
-      const Status status = InspectSlice(slice, output_.slices.emplace_back());
+      manifest_ = &input_.manifests[slice.manifest];
+      slice_ = {};
+      const Status status =
+          runtime_.memo != nullptr ? RecallSlice(slice) : InspectSlice(slice, slice_.contents);
       if (status.Is(ErrorKind::kInterrupted)) return status.error();
-      if (!status.ok()) output_.slices.back().failure = status.error();
+      if (!status.ok()) slice_.contents.failure = status.error();
+      output_.slices.push_back(std::move(slice_.contents));
+      for (const auto& [partition, load] : slice_.partitions)
+        output_.partitions[partition].Merge(load);
+      output_.needs_settling |= slice_.needs_settling;
     }
     CAULK_ASSIGN(output_.records, records.Finish());
     CAULK_ASSIGN(output_.facts, facts.Finish());
@@ -71,12 +80,39 @@ class Inspector::Impl {
     bool counts = false;
     bool selected = false;
     bool sampled = false;
-    uint64_t memo_key = 0;
+    bool was_read = false;
     Examination examination;
   };
 
+  Status RecallSlice(const Slice& slice) {
+    const storage::Overlay::Layers& layers = access_.storage->layers();
+    const bool is_as_stored = !input_.only_entries.contains(slice.manifest) &&
+                              !layers.sources.contains(manifest_->path) &&
+                              !layers.held.contains(manifest_->path);
+    CAULK_ASSIGN(const std::unique_ptr<SliceMemo> memo,
+                 runtime_.memo->Begin({*manifest_, slice.bytes, has_deletes_, is_as_stored}));
+    if (const SliceResult* known = memo->Known()) return Replay(*known);
+    memo_ = memo.get();
+    const Status status = InspectSlice(slice, slice_.contents);
+    memo_ = nullptr;
+    if (!status.ok()) slice_.contents.failure = status.error();
+    memo->Finish(slice_);
+    return status;
+  }
+
+  Status Replay(const SliceResult& known) {
+    slice_ = {known.contents, {}, known.partitions, known.needs_settling};
+    slice_.contents.opened = 0;
+    for (size_t at = 0; at + sizeof(Fact) <= known.facts.size(); at += sizeof(Fact)) {
+      Fact fact;
+      std::memcpy(&fact, known.facts.data() + at, sizeof fact);
+      fact.ref = {ref_.unit, ref_.manifest, fact.ref.position};
+      Emit(fact);
+    }
+    return runtime_.progress->Advance(known.contents.stats.live_files());
+  }
+
   Status InspectSlice(const Slice& slice, ManifestContents& contents) {
-    manifest_ = &input_.manifests[slice.manifest];
     const iceberg::BoundSpec* listed = access_.table->FindSpec(manifest_->spec_id);
     if (listed == nullptr)
       return Corrupt("it is listed under partition spec {}, which the table lacks",
@@ -123,29 +159,60 @@ class Inspector::Impl {
 
   Status ExamineBatch(std::span<ManifestEntry> batch) {
     if (items_.size() < batch.size()) items_.resize(batch.size());
-    requests_.clear();
     requested_.clear();
     for (size_t i = 0; i < batch.size(); ++i) {
       const ContentFile& file = batch[i].file;
       Item& item = items_[i];
       item.examination = {};
+      item.was_read = false;
       item.counts = input_.Counts(ref_.manifest, batch[i].position);
       item.selected = item.counts && batch[i].is_live() &&
                       scope_.Selects(file, spec_, access_.storage_options.map_prefix);
       item.sampled = item.selected && scope_.Samples(batch[i]);
-      if (!item.selected) continue;
-      if (!item.sampled || scope_.depth == Depth::kMetadata) {
+      if (item.sampled && scope_.depth > Depth::kMetadata) {
+        requested_.push_back(i);
+      } else if (item.selected) {
         CAULK_TRY(lanes_[0]->Examine(file, spec_, is_comparable_, nullptr, item.examination));
-        continue;
       }
-      if (runtime_.memo != nullptr) {
-        item.memo_key = ExaminationMemo::KeyOf(file);
-        if (runtime_.memo->Recall(item.memo_key, item.examination)) continue;
-      }
-      // Only a repair needs to know when a file was last changed.
+    }
+    if (memo_ == nullptr) return ReadFiles(batch);
+    CAULK_TRY(AskMemo(batch));
+    const Status status = ReadFiles(batch);
+    memo_->Tell(questions_);
+    return status;
+  }
+
+  /// Leaves in `requested_` the files that the memo wants read.
+  Status AskMemo(std::span<ManifestEntry> batch) {
+    questions_.clear();
+    for (const size_t i : requested_) {
+      const ContentFile& file = batch[i].file;
+      questions_.push_back({&file, ExaminationKey(file, spec_, is_comparable_),
+                            lanes_[0]->TailBytes(file), &items_[i].examination});
+    }
+    CAULK_TRY(memo_->Ask(questions_));
+    size_t kept = 0;
+    for (size_t n = 0; n < questions_.size(); ++n) {
+      const size_t i = requested_[n];
+      if (questions_[n].answer == Question::Answer::kRead) requested_[kept++] = i;
+      if (questions_[n].answer != Question::Answer::kLeave) continue;
+      items_[i].sampled = false;
+      CAULK_TRY(
+          lanes_[0]->Examine(batch[i].file, spec_, is_comparable_, nullptr, items_[i].examination));
+    }
+    requested_.resize(kept);
+    return {};
+  }
+
+  Status ReadFiles(std::span<ManifestEntry> batch) {
+    // Only a repair and a memo need to know when a file was last changed.
+    const bool needs_times = scope_.for_repair || memo_ != nullptr;
+    requests_.clear();
+    for (const size_t i : requested_) {
+      const ContentFile& file = batch[i].file;
       requests_.push_back(
-          {file.path, lanes_[0]->TailBytes(file), scope_.for_repair ? 0 : file.size_bytes});
-      requested_.push_back(i);
+          {file.path, lanes_[0]->TailBytes(file), needs_times ? 0 : file.size_bytes});
+      items_[i].was_read = scope_.depth >= Depth::kFooters;
     }
     if (lanes_.size() == 1) {
       CAULK_TRY(ExamineFiles(batch, 0, requests_.size(), *lanes_[0]));
@@ -155,11 +222,7 @@ class Inspector::Impl {
                               return ExamineFiles(batch, request, 1, *lanes_[lane]);
                             }));
     }
-    CAULK_TRY(RescueLost(batch));
-    if (runtime_.memo == nullptr) return {};
-    for (const size_t i : requested_)
-      runtime_.memo->Remember(items_[i].memo_key, items_[i].examination);
-    return {};
+    return RescueLost(batch);
   }
 
   Status RescueLost(std::span<ManifestEntry> batch) {
@@ -207,6 +270,7 @@ class Inspector::Impl {
     contents.restorable += std::ranges::count_if(
         record.faults, [](const findings::Fault& fault) { return fault.restore.has_value(); });
     records_->Add(record);
+    slice_.has_records = true;
   }
 
   void Count(const ManifestEntry& entry, const Item& item, int64_t true_rows,
@@ -225,6 +289,7 @@ class Inspector::Impl {
     contents.unreadable += item.examination.faults.Find(FindingKind::kFileUnreadable) ? 1 : 0;
     if (is_data && manifest_->first_row_id) contents.row_ids.Add(entry, true_rows);
     const bool seen = item.examination.sighting == Sighting::kSeen;
+    contents.opened += seen && item.was_read ? 1 : 0;
     contents.corrected.Add(
         {.status = entry.status,
          .file = {.content = file.content,
@@ -236,7 +301,9 @@ class Inspector::Impl {
   }
 
   void Emit(const Fact& fact) {
-    facts_->AddBytes({reinterpret_cast<const char*>(&fact), sizeof fact});
+    const std::string_view bytes(reinterpret_cast<const char*>(&fact), sizeof fact);
+    facts_->AddBytes(bytes);
+    if (memo_ != nullptr) slice_.facts += bytes;
   }
 
   void EmitFacts(const ManifestEntry& entry, Examination& examination) {
@@ -244,7 +311,7 @@ class Inspector::Impl {
     const int64_t sequence_number = entry.sequence_number.value_or(0);
     const bool looks_overwritten = rules::LooksOverwritten(examination.faults);
     const findings::Edit* move = examination.faults.Find(findings::EntryField::kPartition);
-    output_.needs_settling |= looks_overwritten || move != nullptr;
+    slice_.needs_settling |= looks_overwritten || move != nullptr;
     if (!has_deletes_) return Emit(Fact::About(file.path, Role::kDataFile, entry, ref_, 0));
     const uint64_t partition =
         rules::HashPartition(EncodePartition(spec_ ? spec_->id : file.spec_id, file.partition));
@@ -253,11 +320,11 @@ class Inspector::Impl {
     Fact fact = Fact::About(file.path, Role::kDataFile, entry, ref_, partition);
     fact.wants_deletes = looks_overwritten;
     Emit(fact);
-    output_.partitions[partition].Merge({.oldest_data = sequence_number});
+    slice_.partitions[partition].Merge({.oldest_data = sequence_number});
     if (move == nullptr) return;
     const uint64_t destination = rules::HashPartition(move->after.value_or(""));
     Emit(Fact::About(file.path, Role::kMovedTo, entry, ref_, destination));
-    output_.partitions[destination].Merge({.oldest_data = sequence_number});
+    slice_.partitions[destination].Merge({.oldest_data = sequence_number});
   }
 
   void EmitDeleteFacts(const ManifestEntry& entry, const Examination& examination,
@@ -279,10 +346,10 @@ class Inspector::Impl {
     const int64_t sequence_number = entry.sequence_number.value_or(0);
     const bool by_position = file.content == Content::kPositionDeletes;
     const bool is_global = !by_position && access_.table->FindSpec(file.spec_id)->IsUnpartitioned();
-    output_.partitions[is_global ? rules::HashPartition(rules::kEveryPartition) : partition]
+    slice_.partitions[is_global ? rules::HashPartition(rules::kEveryPartition) : partition]
         .deletes.push_back(
             {sequence_number, file.record_count, !by_position, examination.all_row_paths});
-    output_.needs_settling = true;
+    slice_.needs_settling = true;
     const auto lower = file.lower_bounds.Find(iceberg::kDeletePathId);
     const auto upper = file.upper_bounds.Find(iceberg::kDeletePathId);
     if (!by_position || !lower || !upper) return;
@@ -302,6 +369,7 @@ class Inspector::Impl {
   std::vector<Item> items_;
   std::vector<FileRequest> requests_;
   std::vector<size_t> requested_;  // The batch index of each request.
+  std::vector<Question> questions_;
 
   Properties last_header_;  // Most manifests have the same.
   std::string_view malformed_key_;
@@ -310,6 +378,8 @@ class Inspector::Impl {
   BlockSink* records_ = nullptr;
   BlockSink* facts_ = nullptr;
   Output output_;
+  SliceResult slice_;
+  SliceMemo* memo_ = nullptr;
   const iceberg::ManifestFile* manifest_ = nullptr;
   const iceberg::BoundSpec* spec_ = nullptr;
   bool is_comparable_ = false;

@@ -8,7 +8,7 @@
 
 namespace caulk::scan {
 
-class ExaminationMemo;
+class Memo;
 
 /// The means of this process to do work.
 struct Runtime {
@@ -17,7 +17,7 @@ struct Runtime {
   int threads = 1;
   Engine* engine = nullptr;  ///< Null to run tasks on those threads.
   std::string witness;       ///< A file of the table that an engine's executors must see too.
-  ExaminationMemo* memo = nullptr;
+  Memo* memo = nullptr;
 
   /// With blocks of its own. `threads` is 0 for every core.
   static Runtime Make(std::shared_ptr<Progress> progress, int threads, Engine* engine = nullptr);

@@ -53,7 +53,7 @@ struct CheckRequest {
   std::shared_ptr<Progress> progress;
   int threads = 0;  ///< 0 to choose.
   Engine* engine = nullptr;
-  ExaminationMemo* memo = nullptr;
+  Memo* memo = nullptr;
   /// Keeps each unit's results, and gives back those of an interrupted run.
   std::shared_ptr<checkpoint::BlockStore> journal;
   /// If present, only the manifests with these paths are checked, and nothing above them.

@@ -142,7 +142,7 @@ class AzureApi final : public BlobApi {
         return Status();
       }
       return walk.Offer(XmlText(blob, "Name"), SizeOf(blob),
-                        ParseTimeMs(XmlText(blob, "Last-Modified")));
+                        ParseTimeMs(XmlText(blob, "Last-Modified")), XmlText(blob, "Etag"));
     };
     int status = 0;
     return List("list", walk.folder(), walk.prefix(), "include=metadata", take, status);

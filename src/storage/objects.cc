@@ -93,12 +93,13 @@ ObjectWalk::ObjectWalk(std::string_view folder, const Storage::WalkVisitor& visi
   if (!prefix_.empty() && !prefix_.ends_with('/')) prefix_ += '/';
 }
 
-Status ObjectWalk::Offer(std::string_view key, int64_t size_bytes, int64_t modified_ms) const {
+Status ObjectWalk::Offer(std::string_view key, int64_t size_bytes, int64_t modified_ms,
+                         std::string_view etag) const {
   if (!key.starts_with(prefix_) || key.ends_with('/')) return {};
   key.remove_prefix(prefix_.size());
   if (key.empty() || key.starts_with('.') || key.find("/.") != std::string_view::npos) return {};
   const std::string path = JoinPath(folder_.url, key);
-  return !wanted_ || wanted_(path) ? visit_({path, size_bytes, modified_ms}) : Status();
+  return !wanted_ || wanted_(path) ? visit_({path, size_bytes, modified_ms, etag}) : Status();
 }
 
 }  // namespace caulk::storage

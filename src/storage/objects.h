@@ -51,7 +51,8 @@ class ObjectWalk {
 
   const ObjectPath& folder() const { return folder_; }
   const std::string& prefix() const { return prefix_; }
-  Status Offer(std::string_view key, int64_t size_bytes, int64_t modified_ms) const;
+  Status Offer(std::string_view key, int64_t size_bytes, int64_t modified_ms,
+               std::string_view etag = {}) const;
 
  private:
   ObjectPath folder_;

@@ -94,7 +94,7 @@ class MappedStorage final : public Storage {
     return inner_->Walk(
         actual,
         [&](const WalkedFile& file) {
-          return visit({respell(file.path), file.size_bytes, file.modified_ms});
+          return visit({respell(file.path), file.size_bytes, file.modified_ms, file.etag});
         },
         [&](std::string_view found) {
           respell(found);

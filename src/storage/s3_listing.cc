@@ -124,7 +124,8 @@ Status WalkS3Folder(S3Client& client, const ObjectWalk& walk) {
         ListPage(client, walk.folder(), walk.prefix(),
                  token.empty() ? "max-keys=1000" : "continuation-token=" + UrlEncode(token)));
     for (size_t i = 0; i < page.modified_ms.size(); ++i) {
-      CAULK_TRY(walk.Offer(page.files[i].name, page.files[i].info.size_bytes, page.modified_ms[i]));
+      CAULK_TRY(walk.Offer(page.files[i].name, page.files[i].info.size_bytes, page.modified_ms[i],
+                           page.files[i].info.etag));
     }
     return page.next;
   });

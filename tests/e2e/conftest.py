@@ -1,4 +1,5 @@
 import pytest
+from harness.audits import Auditor
 from harness.orders import create_orders
 
 
@@ -6,3 +7,8 @@ from harness.orders import create_orders
 def forge(lake):
     """Creates `db.orders` in the lake, and gives its forge."""
     return create_orders(lake)
+
+
+@pytest.fixture
+def audit(lake, tmp_path):
+    return Auditor(lake, tmp_path / "state")

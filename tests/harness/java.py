@@ -33,6 +33,10 @@ class Java:
     def ids(self, lake, name):
         return sorted(row[0] for row in self.rows(lake, name, "id"))
 
+    def rewrite_manifests(self, lake, name):
+        with self._borrow(lake, name):
+            self._host.query(f"CALL lake.system.rewrite_manifests('{GUEST}')")
+
     def expire(self, lake, name, clean_files=True):
         """Expires every snapshot that no ref names."""
         with self._borrow(lake, name):

@@ -21,10 +21,10 @@ class Tracer:
         self._env = clean_environment(**site.env)
         self._saved = shutil.copytree(site.home, scratch / "saved")
 
-    def writes(self):
-        """Of a run that succeeds: each call's name, its number among those of that name, and its
+    def writes(self, status=0):
+        """Of a run that ends well: each call's name, its number among those of that name, and its
         file descriptor if it has one."""
-        assert self._run().returncode == 0
+        assert self._run().returncode == status
         calls, counts = [], Counter()
         for name, first in re.findall(r"^\d+ +(\w+)\((\d*)", self._trace.read_text(), re.M):
             counts[name] += 1

@@ -66,7 +66,7 @@ TEST(Table, GivesEachOptionAMemberInEachOfItsCommands) {
   for (const Option& option : AllOptions()) {
     for (const Command command : option.commands) {
       bool accepted = false;
-      for (const char* text : {"1", "a=b", "data", "file-missing", "text", "auto", "error"}) {
+      for (const char* text : {"1", "a=b", "data", "file-missing", "text", "auto", "error", "1h"}) {
         accepted |= Parse(command, {{option.name, {text}}}, FrontEndOf(option)).ok();
       }
       EXPECT_TRUE(accepted) << option.name << " accepts none of this test's values";

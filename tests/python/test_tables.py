@@ -13,7 +13,7 @@ from pathlib import Path
 import caulk
 import pyarrow as pa
 import pytest
-from caulk import _tables
+from caulk import _audit, _tables
 from caulk._compare import CompareFlags
 from caulk._library import native
 from harness import Lake, bound, set_stat
@@ -165,6 +165,43 @@ def test_type_hints_name_the_options_of_the_table(command):
     assert hinted.keys() == shapes.keys() - {"yes", "property", "from", "snapshot"}
     for keyword, hint in hinted.items():
         assert (hint.__forward_arg__ == "bool") == (shapes[keyword] == "switch"), keyword
+
+
+@pytest.mark.parametrize(
+    ("command", "parameters"),
+    [
+        ("audit", {"pattern", "state"}),
+        ("accept", {"finding", "state", "reason"}),
+        ("list", {"pattern"}),
+    ],
+)
+def test_type_hints_name_the_options_of_the_audit(command, parameters):
+    keywords = {keyword for keyword, _, _ in native.options_of(command)}
+    hinted = getattr(_audit, f"{command.title()}Flags").__annotations__
+    assert hinted.keys() == keywords - parameters - {"property"}
+
+
+def test_audit_accept_and_list(lake, table, tmp_path):
+    create_orders(lake)
+    where = {"catalog": lake.catalog, "state": tmp_path / "state"}
+    assert caulk.list(catalog=lake.catalog) == [ORDERS, "db.t"]
+    assert caulk.list_tables(["db.*"], exclude="db.t", catalog=lake.catalog) == [ORDERS]
+    assert caulk.audit(estimate=True, **where).estimate.files == 6
+    audit = caulk.audit(html=tmp_path / "page", metrics=tmp_path / "metrics", **where)
+    assert (audit.verdict, audit.exit_status, audit.counts.files_opened) == ("damaged", 1, 6)
+    assert [result.verdict for result in audit.tables] == ["sound", "damaged"]
+    assert audit.tables[1].findings["status"].to_pylist() == ["new"]
+    assert "New in db.t" in repr(audit) and len(audit.to_json().splitlines()) == 3
+    assert (tmp_path / "page").read_text() == audit.to_html()
+    assert "caulk_audit_exit_status" in (tmp_path / "metrics").read_text()
+
+    week = timedelta(days=7)
+    assert caulk.accept(table, "STA002", state=where["state"], reason="x", until=week).accepted == 1
+    again = caulk.audit("db", refresh=week, max_bytes=10**9, max_time="1h", **where)
+    assert (again.exit_status, again.counts.files_opened, again.counts.accepted) == (0, 0, 1)
+    for patterns in ([], "nowhere"):
+        with pytest.raises(caulk.UsageError):
+            caulk.audit(patterns, **where)
 
 
 def test_compare(lake, tmp_path):

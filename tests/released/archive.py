@@ -16,6 +16,7 @@ from harness import Lake
 from waiting import wait_until
 
 ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
+AUDIT_ARCHIVE = Path(__file__).with_name("audit-state-1.tar.xz")
 ROOT = Path("/tmp/caulk-released")
 
 
@@ -49,13 +50,13 @@ def round_times(folder):
         os.utime(path, (seconds, seconds))
 
 
-def pack():
+def pack(path=ARCHIVE):
     def anonymous(member):
         member.uid = member.gid = 0
         member.uname = member.gname = ""
         return member
 
-    with tarfile.open(ARCHIVE, "w:xz", format=tarfile.GNU_FORMAT) as archive:
+    with tarfile.open(path, "w:xz", format=tarfile.GNU_FORMAT) as archive:
         for folder in sorted(ROOT.iterdir()):
             archive.add(folder, folder.name, filter=anonymous)
 
@@ -80,8 +81,8 @@ def describe_entries(forge, snapshot_id=None):
 class Sample(Lake):
     """A lake with the table `db.t`. `notes` holds what the release reported and wrote."""
 
-    def __init__(self, name):
-        with tarfile.open(ARCHIVE) as archive:
+    def __init__(self, name, source=ARCHIVE):
+        with tarfile.open(source) as archive:
             for member in archive:
                 if member.isfile() and member.name.startswith(f"{name}/"):
                     path = ROOT / member.name

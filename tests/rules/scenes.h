@@ -9,6 +9,7 @@
 #include "rules/snapshot/removal.h"
 #include "rules/snapshot/snapshot.h"
 #include "rules/table/neighbours.h"
+#include "rules/table/sharing.h"
 #include "rules/table/table.h"
 
 namespace caulk::rules::test {
@@ -195,6 +196,7 @@ struct TableScene {
   std::vector<evidence::Neighbour> neighbours;
   iceberg::TableMetadata own = MakeTable();  ///< What those are set beside.
   std::string name = "db.t";
+  Sharing sharing;
 };
 
 }  // namespace caulk::rules::test

@@ -45,6 +45,7 @@ std::string TableScene::Judge() const {
         {"v3.json", std::make_shared<iceberg::TableMetadata>(own)}, own.uuid, neighbours};
     JudgeNeighbours({found, name}, faults);
   }
+  JudgeSharing(sharing, faults);
   if (!faults.empty()) return Describe(faults);
 
   formats::Json document = formats::Json::parse(kSound);

@@ -50,7 +50,7 @@ const FindingInfo kLocationShared = {
     .code = "TAB012",
     .name = "location-shared",
     .severity = Severity::kWarning,
-    .summary = "the table's folder holds metadata of another table",
+    .summary = "the table shares its folder with another",
     .impact = "A cleanup of orphans in either table deletes the files of the other.",
     .cause =
         "Two tables were given one location, or a table was dropped or renamed and another was "

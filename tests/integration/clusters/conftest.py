@@ -103,6 +103,30 @@ class DamagedTable:
             "new metadata files": len(set(folder.iterdir()) - before),
         }
 
+    def assert_audits_agree(self, engine):
+        """The workers prove what the driver would, in a state that the driver then uses."""
+        for name in "abc":
+            self.lake.create(f"db.{name}", pa.table({"id": [1, 2]}))
+        self.lake.point("db.twice", self.lake.metadata_location("db.a"))
+
+        def audit(state, **options):
+            run = caulk.audit(catalog=self.lake.catalog, state=self.lake.folder / state, **options)
+            found = {t.table: (t.verdict, t.findings.to_pylist()) for t in run.tables}
+            return run.exit_status, run.counts.files_proven, found
+
+        spread = audit("shared", engine=engine)
+        assert spread == audit("own") and spread[0] == 1 and len(spread[2]) == 5
+        again = caulk.audit(catalog=self.lake.catalog, state=self.lake.folder / "shared")
+        assert (again.counts.files_opened, again.counts.new) == (0, 0)
+        capped = caulk.audit(
+            "db.t",
+            catalog=self.lake.catalog,
+            state=self.lake.folder / "capped",
+            engine=engine,
+            max_requests=9,
+        )
+        assert capped.budget_ran_out and 0 < capped.counts.files_opened < 9
+
 
 @pytest.fixture
 def damaged(tmp_path):

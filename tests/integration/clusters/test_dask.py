@@ -140,6 +140,10 @@ def test_a_repair_with_a_worker_killed_in_each_stage(client, damaged, tmp_path, 
     assert len(marks) > 1 and all(mark.exists() for mark in marks)
 
 
+def test_an_audit(client, damaged):
+    damaged.assert_audits_agree(client)
+
+
 def test_workers_see_copies_and_stand_ins(client, lake, tmp_path):
     lake.create("db.t", *(pa.table({"id": [i] * i}) for i in (1, 2, 3)))
     forge = lake.forge("db.t")

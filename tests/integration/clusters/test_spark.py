@@ -171,6 +171,10 @@ def test_merge(spark, merge_example, prefix, table_format, capsys):
     assert merge("unsealed").unexplained > 0
 
 
+def test_an_audit(spark, damaged):
+    damaged.assert_audits_agree(spark)
+
+
 def test_connect(spark, tmp_path, damaged):
     remote = ConnectSession(f"sc://127.0.0.1:{spark.conf.get('spark.connect.grpc.binding.port')}")
     try:

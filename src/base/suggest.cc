@@ -1,4 +1,4 @@
-#include "options/suggest.h"
+#include "base/suggest.h"
 
 #include <algorithm>
 #include <numeric>
@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace caulk::options {
+namespace caulk {
 namespace {
 
 constexpr size_t kMostEdits = 3;
@@ -58,4 +58,4 @@ std::string DidYouMean(std::string_view typed, std::span<const std::string> name
   return text.empty() ? text : text + "?";
 }
 
-}  // namespace caulk::options
+}  // namespace caulk

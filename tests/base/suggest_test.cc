@@ -1,8 +1,8 @@
-#include "options/suggest.h"
+#include "base/suggest.h"
 
 #include "support/testing.h"
 
-namespace caulk::options {
+namespace caulk {
 namespace {
 
 TEST(Suggest, OnlyTheNearestNames) {
@@ -20,4 +20,4 @@ TEST(Suggest, OnlyTheNearestNames) {
 }
 
 }  // namespace
-}  // namespace caulk::options
+}  // namespace caulk

@@ -1,0 +1,69 @@
+#pragma once
+
+// What the last audit of a table found, beside which a finding is new, known or resolved.
+
+#include <set>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "audit/pack.h"
+#include "caulk/report.h"
+#include "findings/stored_form.h"
+
+namespace caulk::audit {
+
+struct Entry {
+  uint64_t key = 0;  ///< The same for as long as the fault is, whatever is committed.
+  Depth depth{};     ///< The shallowest that has shown it.
+  Finding finding;
+};
+
+struct Ledger {
+  std::string uuid;  ///< Empty if the table has none, or has never loaded.
+  Pack<Entry> entries;
+};
+
+// As in findings/stored_form.h, add at the end.
+inline auto Members(Entry& v) {
+  return std::tie(v.key, v.depth, v.finding, v.finding.partition, v.finding.status);
+}
+inline auto Members(Ledger& v) { return std::tie(v.uuid, v.entries); }
+
+inline constexpr std::string_view kLedgerFolder = "findings";
+std::string LedgerName(std::string_view table, std::string_view branch);
+
+/// Gives the findings of one check their keys.
+class Keys {
+ public:
+  /// `passing` are paths that the next commit replaces: the metadata file and the manifest list.
+  explicit Keys(std::vector<std::string> passing = {}) : passing_(std::move(passing)) {}
+  uint64_t Next(const Finding& finding);
+
+ private:
+  std::vector<std::string> passing_;
+  std::unordered_map<uint64_t, uint64_t> repeats_;
+};
+
+/// How far a run's silence about a finding shows that it is gone.
+struct Sight {
+  Depth depth{};
+  bool is_whole = false;  ///< No filter or budget left anything out.
+  bool is_cut = false;    ///< What it cannot speak for is then reported as it was last seen.
+  /// Whether a table was seen whole too, or is gone.
+  std::function<bool(const std::string& table)> has_seen;
+};
+
+struct Reconciled {
+  Pack<Entry> reported;  ///< With their statuses.
+  Pack<Entry> resolved;
+  std::optional<Pack<Entry>> kept;  ///< For the next run, if not what this one had.
+  std::vector<uint64_t> ended;      ///< Keys that were accepted, and are resolved.
+};
+
+Result<Reconciled> Reconcile(const Pack<Entry>& before, const Pack<Entry>& found,
+                             const Sight& sight, const std::unordered_set<uint64_t>& accepted);
+
+std::shared_ptr<const FindingList> ListOf(Pack<Entry> entries);
+
+}  // namespace caulk::audit

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/archive.h"
+#include "formats/codec.h"
+
+namespace caulk::audit {
+
+/// Any number of records, in deflated frames.
+template <typename T>
+struct Pack {
+  static constexpr size_t kFrameBytes = 256 << 10;
+  static constexpr size_t kMaxFrameBytes = size_t{1} << 31;
+
+  std::vector<std::string> frames;
+  std::string open;  ///< The last frame, until Close.
+  int64_t count = 0;
+
+  void Add(const T& record) {
+    protozero::pbf_writer writer(open);
+    archive::Put(writer, 1, record);
+    ++count;
+    if (open.size() >= kFrameBytes) Close();
+  }
+
+  void Close() {
+    if (!open.empty()) frames.emplace_back(formats::Deflater().Deflate(std::exchange(open, {})));
+  }
+
+  Status ForEach(const std::function<void(T&)>& visit) const {
+    const auto visit_frame = [&](std::string_view frame) -> Status {
+      CAULK_ASSIGN(auto records, archive::Decode<std::tuple<std::vector<T>>>(frame));
+      for (T& record : std::get<0>(records)) visit(record);
+      return {};
+    };
+    for (const std::string& frame : frames) {
+      formats::Decompressor inflater;
+      CAULK_ASSIGN(const std::string_view bytes,
+                   inflater.Decompress(formats::Codec::kDeflate, frame, kMaxFrameBytes));
+      CAULK_TRY(visit_frame(bytes));
+    }
+    return visit_frame(open);
+  }
+};
+
+template <typename T>
+auto Members(Pack<T>& v) {
+  return std::tie(v.frames, v.open, v.count);
+}
+
+}  // namespace caulk::audit

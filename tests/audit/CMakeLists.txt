@@ -1,0 +1,1 @@
+caulk_test(audit caulk_audit)
