@@ -31,6 +31,19 @@ install_hive() {
   tar -xzf "$CAULK_CACHE"/jars/hive/*.tar.gz -C "$SERVERS/hive" --strip-components=1
 }
 
+install_nessie() {
+  install_pom tests/integration/servers/nessie/pom.xml nessie
+  [ -x "$SERVERS/java21/bin/java" ] && return
+  require micromamba "Java 21" "See https://mamba.readthedocs.io for how to get it."
+  micromamba create --quiet --yes --prefix "$SERVERS/java21" --channel conda-forge openjdk=21
+}
+
+install_seaweedfs() {
+  [ -x "$SERVERS/seaweedfs/bin/weed" ] && return
+  require micromamba SeaweedFS "See https://mamba.readthedocs.io for how to get it."
+  micromamba create --quiet --yes --prefix "$SERVERS/seaweedfs" --channel conda-forge seaweedfs=4.18
+}
+
 install_azurite() {
   [ -x "$SERVERS/azurite/node_modules/.bin/azurite-blob" ] && return
   command -v npm >/dev/null || install_debs npm
@@ -50,5 +63,7 @@ install_servers() {
   install_minio
   install_mysql
   install_hive
+  install_nessie
+  install_seaweedfs
   install_azurite
 }

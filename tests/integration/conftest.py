@@ -28,6 +28,12 @@ from integration.mysql_sites import (  # noqa: E402, F401
 )
 from integration.proxy import HttpProxy, PostgresProxy  # noqa: E402
 from integration.readers import start_readers  # noqa: E402
+from integration.rest_sites import (  # noqa: E402, F401
+    nessie,
+    nessie_url,
+    seaweedfs,
+    seaweedfs_urls,
+)
 from integration.servers import POSTGRES_PASSWORD  # noqa: E402
 from integration.sites import Site, check_glue_version, is_glue_update  # noqa: E402
 

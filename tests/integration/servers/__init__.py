@@ -55,7 +55,7 @@ def temporary_keys(minio_url, *statements):
 
 
 @contextmanager
-def serving(command, port, folder, is_ready=is_listening, user=None, **variables):
+def serving(command, port, folder, is_ready=is_listening, user=None, stop_seconds=10, **variables):
     """Runs a server for the length of the block, and yields its URL."""
     log = Path(folder) / "server.log"
     with log.open("w") as output:
@@ -77,7 +77,7 @@ def serving(command, port, folder, is_ready=is_listening, user=None, **variables
     finally:
         process.terminate()
         try:
-            process.wait(10)
+            process.wait(stop_seconds)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
