@@ -51,7 +51,8 @@ Result<AzureAccount> ReadAzureAccount(std::string_view authority, const Properti
   // A table's paths choose among Azure's own clouds, and can send credentials nowhere else.
   for (const auto& [cloud, login] :
        {std::pair<std::string, std::string>(".core.chinacloudapi.cn", "login.chinacloudapi.cn"),
-        {".core.usgovcloudapi.net", "login.microsoftonline.us"}}) {
+        {".core.usgovcloudapi.net", "login.microsoftonline.us"},
+        {".fabric.microsoft.com", "login.microsoftonline.com"}}) {
     if (!host.ends_with(cloud)) continue;
     account.blob_authority = ".blob" + cloud;
     account.dfs_authority = ".dfs" + cloud;

@@ -138,14 +138,30 @@ class AzureApi final : public BlobApi {
 
   Status Walk(const ObjectWalk& walk) override {
     const auto take = [&](std::string_view blob) {
-      if (XmlText(blob, "hdi_isfolder") == "true" || XmlText(blob, "ResourceType") == "directory") {
-        return Status();
-      }
+      if (IsFolder(blob)) return Status();
       return walk.Offer(XmlText(blob, "Name"), SizeOf(blob),
                         ParseTimeMs(XmlText(blob, "Last-Modified")));
     };
     int status = 0;
     return List("list", walk.folder(), walk.prefix(), "include=metadata", take, status);
+  }
+
+  Result<std::vector<ListedFile>> Children(const ObjectPath& folder,
+                                           std::string_view prefix) override {
+    std::vector<ListedFile> files;
+    const auto take = [&](std::string_view blob) {
+      files.push_back({XmlText(blob, "Name"), IsFolder(blob), {.size_bytes = SizeOf(blob)}});
+      return Status();
+    };
+    int status = 0;
+    CAULK_TRY(List("list", folder, prefix, "include=metadata&delimiter=%2F", take, status));
+    return files;
+  }
+
+  Status Delete(const ObjectPath& path) override {
+    CAULK_ASSIGN(const BlobReply reply, Send({.method = "DELETE", .url = BlobUrl(path)}));
+    if (reply.succeeded() || KindOfFailedRead(reply) == ErrorKind::kNotFound) return {};
+    return Failure("delete", path.url, reply);
   }
 
   Result<bool> Copy(const ObjectPath& from, const ObjectPath& to, WriteMode mode) override {
@@ -257,6 +273,10 @@ class AzureApi final : public BlobApi {
     return is_missing ? ErrorKind::kNotFound : ErrorKind::kUnavailable;
   }
 
+  static bool IsFolder(std::string_view blob) {
+    return XmlText(blob, "hdi_isfolder") == "true" || XmlText(blob, "ResourceType") == "directory";
+  }
+
   static int64_t SizeOf(std::string_view blob) {
     return ParseInt(XmlText(blob, "Content-Length")).value_or(0);
   }
@@ -365,7 +385,9 @@ class AzureApi final : public BlobApi {
       if (!reply.succeeded() || reply.body.find("</EnumerationResults>") == std::string::npos) {
         return Failure(verb, path.url, reply);
       }
-      for (const std::string_view blob : XmlElements(reply.body, "Blob")) CAULK_TRY(take(blob));
+      for (const char* element : {"Blob", "BlobPrefix"}) {
+        for (const std::string_view blob : XmlElements(reply.body, element)) CAULK_TRY(take(blob));
+      }
       return XmlText(reply.body, "NextMarker");
     });
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // What Arrow's file systems lack for GCS and Azure, through the stores' REST APIs: old versions,
-// copies, conditional writes, and listings that stream.
+// copies, conditional writes, listings that stream, and doing without access to the bucket's root.
 
 #include <memory>
 #include <string>
@@ -42,6 +42,13 @@ class BlobApi {
   virtual Result<std::vector<OldVersion>> OldVersions(const ObjectPath& path) = 0;
   virtual Status Walk(const ObjectWalk& walk) = 0;
 
+  /// The files, and the folders up to the next '/', whose keys start with `prefix`; by their keys.
+  virtual Result<std::vector<ListedFile>> Children(const ObjectPath& folder,
+                                                   std::string_view prefix) = 0;
+
+  /// Succeeds also if there is no such object.
+  virtual Status Delete(const ObjectPath& path) = 0;
+
   /// False, with nothing done, if the store will not copy by itself.
   virtual Result<bool> Copy(const ObjectPath& from, const ObjectPath& to, WriteMode mode) = 0;
 
@@ -55,7 +62,7 @@ using OpenedBlobApi = Result<std::shared_ptr<BlobApi>>;
 OpenedBlobApi OpenGcsApi(const Properties& properties, std::shared_ptr<HttpClient> http);
 OpenedBlobApi OpenAzureApi(const AzureAccount& account, std::shared_ptr<HttpClient> http);
 
-/// `arrow` reads, lists and deletes current objects, and does what else it can without an `api`.
+/// `arrow` reads current objects, and does what else it can without an `api`.
 std::shared_ptr<Storage> MakeBlobStorage(std::shared_ptr<Storage> arrow, OpenedBlobApi api);
 
 struct BlobReply : HttpReply {

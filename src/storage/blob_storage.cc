@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
 #include "base/error.h"
 #include "storage/blob_api.h"
+#include "storage/cloud.h"
+#include "storage/path.h"
 #include "storage/settings.h"
 
 namespace caulk::storage {
@@ -57,7 +60,10 @@ class BlobStorage final : public Storage {
           Read(path, -1, std::max<int64_t>(requests[i].tail_bytes, 0), tail);
       callback(i, info.ok() ? Result<FileTail>(FileTail{*info, tail}) : info.error());
     }
-    arrow_->ReadTails(current, [&](size_t k, const auto& tail) { callback(indexes[k], tail); });
+    arrow_->ReadTails(current, [&](size_t k, const Result<FileTail>& tail) {
+      if (tail.ok()) return callback(indexes[k], tail);
+      callback(indexes[k], Settled(current[k].path, tail.error()));
+    });
   }
 
   Result<FileInfo> ReadRange(std::string_view url, int64_t offset, int64_t length,
@@ -65,7 +71,8 @@ class BlobStorage final : public Storage {
     const ObjectPath path = ObjectPath::Parse(url);
     if (offset < 0 || length < 0) return Corrupt("a negative range of {} was asked for", url);
     if (path.is_old()) return Read(path, offset, length, out);
-    return arrow_->ReadRange(url, offset, length, out);
+    Result<FileInfo> info = arrow_->ReadRange(url, offset, length, out);
+    return info.ok() ? std::move(info) : Settled(url, info.error());
   }
 
   Result<std::unique_ptr<FileWriter>> Create(std::string_view path, WriteMode mode) override {
@@ -74,10 +81,34 @@ class BlobStorage final : public Storage {
     return std::make_unique<BlobWriter>(*api_, path, mode);
   }
 
-  Status Delete(std::string_view path) override { return arrow_->Delete(path); }
+  Status Delete(std::string_view path) override {
+    return api_.ok() ? (*api_)->Delete(ObjectPath::Parse(path)) : arrow_->Delete(path);
+  }
 
   Result<std::vector<ListedFile>> List(std::string_view folder) override {
-    return arrow_->List(folder);
+    return api_.ok() ? ListNamed(folder, "") : arrow_->List(folder);
+  }
+
+  Result<std::vector<ListedFile>> ListNamed(std::string_view folder,
+                                            std::string_view prefix) override {
+    if (!api_.ok()) return Storage::ListNamed(folder, prefix);
+    const ObjectPath path = ObjectPath::Parse(WithoutFinalSlash(folder));
+    const std::string above = path.key.empty() ? "" : std::string(path.key) + "/";
+    CAULK_ASSIGN(const auto children, (*api_)->Children(path, above + std::string(prefix)));
+    std::vector<ListedFile> files;
+    std::set<std::string_view> folders;
+    for (const ListedFile& child : children) {
+      if (!child.name.starts_with(above)) continue;
+      const std::string_view below = std::string_view(child.name).substr(above.size());
+      const std::string_view name = below.substr(0, below.find('/'));
+      if (name.empty()) continue;
+      if (name == below && !child.is_folder) {
+        files.push_back({.name = std::string(name), .info = child.info});
+      } else if (folders.insert(name).second) {
+        files.push_back({.name = std::string(name), .is_folder = true});
+      }
+    }
+    return files;
   }
 
   Result<std::vector<OldVersion>> OldVersions(std::string_view path) override {
@@ -113,6 +144,13 @@ class BlobStorage final : public Storage {
     return Fail(ErrorKind::kUnavailable,
                 "cannot read {}: it is soft-deleted, and can only be restored to its own path",
                 WithoutVersion(path.url));
+  }
+
+  /// Credentials for one folder do not let Arrow make sure that a file is missing.
+  Error Settled(std::string_view path, const Error& error) {
+    if (!api_.ok() || !error.message.ends_with(kSeemsMissing)) return error;
+    const Result<FileInfo> info = (*api_)->Stat(ObjectPath::Parse(path));
+    return info.ok() ? error : info.error();
   }
 
   /// A negative `offset` asks for the last `length` bytes.
@@ -151,7 +189,7 @@ class BlobStorage final : public Storage {
       const Status first = api.Upload(probe, WriteMode::kCreate)->Finish("x");
       if (!first.ok()) return Error{ErrorKind::kUnavailable, first.error().message};
       const Status second = api.Upload(probe, WriteMode::kExclusive)->Finish("x");
-      std::ignore = arrow_->Delete(probe);
+      std::ignore = Delete(probe);
       if (!second.ok() && !second.Is(ErrorKind::kAlreadyExists)) {
         return Error{ErrorKind::kUnavailable, second.error().message};
       }

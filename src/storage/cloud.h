@@ -9,6 +9,9 @@
 
 namespace caulk::storage {
 
+/// Ends the error for a file that is not found, where Arrow may not look at the bucket to be sure.
+inline constexpr std::string_view kSeemsMissing = "it is not found, and its bucket gives no answer";
+
 /// The module "cloud": GCS and Azure, through Arrow's file systems.
 struct CloudApi {
   using Opened = Result<std::shared_ptr<Storage>>;

@@ -57,10 +57,8 @@ class GcsApi final : public BlobApi {
     CAULK_ASSIGN(const BlobReply reply, Send({.url = Url(ObjectName(path) + query)}));
     FileInfo info = InfoOf(ParseReply(reply.body));
     if (reply.succeeded() && info.size_bytes >= 0) return info;
-    const bool is_missing =
-        reply.status == 404 && reply.body.find("bucket does not exist") == std::string::npos;
     return Failure("read", path.url, reply,
-                   is_missing ? ErrorKind::kNotFound : ErrorKind::kUnavailable);
+                   SaysMissing(path, reply) ? ErrorKind::kNotFound : ErrorKind::kUnavailable);
   }
 
   Result<std::string> Read(const ObjectPath& path, const FileInfo& info, int64_t offset,
@@ -117,6 +115,25 @@ class GcsApi final : public BlobApi {
                         ParseTimeMs(Member(object, "updated")));
     };
     return List("list", walk.folder(), "prefix=" + UrlEncode(walk.prefix()), take, refusal);
+  }
+
+  Result<std::vector<ListedFile>> Children(const ObjectPath& folder,
+                                           std::string_view prefix) override {
+    std::vector<ListedFile> files;
+    const auto take = [&](const Json& item) {
+      files.push_back({.name = item.is_string() ? item.get<std::string>() : Member(item, "name"),
+                       .info = {.size_bytes = InfoOf(item).size_bytes}});
+      return Status();
+    };
+    HttpReply refusal;
+    CAULK_TRY(List("list", folder, "delimiter=%2F&prefix=" + UrlEncode(prefix), take, refusal));
+    return files;
+  }
+
+  Status Delete(const ObjectPath& path) override {
+    CAULK_ASSIGN(const BlobReply reply, Send({.method = "DELETE", .url = Url(ObjectName(path))}));
+    if (reply.succeeded() || SaysMissing(path, reply)) return {};
+    return Failure("delete", path.url, reply);
   }
 
   Result<bool> Copy(const ObjectPath& from, const ObjectPath& to, WriteMode mode) override {
@@ -211,6 +228,15 @@ class GcsApi final : public BlobApi {
     int64_t sent_bytes_ = 0;
   };
 
+  /// A 404 may also be about the bucket, or be some gateway's.
+  bool SaysMissing(const ObjectPath& path, const HttpReply& reply) {
+    if (reply.status != 404) return false;
+    if (reply.body.find("No such object") != std::string::npos) return true;
+    const Result<std::vector<ListedFile>> files = Children(path, path.key);
+    return files.ok() &&
+           (path.is_old() || std::ranges::count(*files, path.key, &ListedFile::name) == 0);
+  }
+
   std::string Url(std::string_view rest) const {
     return fmt::format("{}/storage/v1/{}", host_, rest);
   }
@@ -244,7 +270,9 @@ class GcsApi final : public BlobApi {
         refusal = std::move(reply);
         return Failure(verb, path.url, refusal);
       }
-      for (const Json& object : page["items"]) CAULK_TRY(take(object));
+      for (const char* list : {"items", "prefixes"}) {
+        for (const Json& item : page[list]) CAULK_TRY(take(item));
+      }
       return Member(page, "nextPageToken");
     });
   }

@@ -4,7 +4,7 @@ import json
 import subprocess
 from base64 import urlsafe_b64decode
 from dataclasses import replace
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 from urllib.request import urlopen
 
 import pytest
@@ -245,6 +245,33 @@ def test_only_a_definite_answer_means_missing(site):
     assert (dropped.status, dropped.errors) == (0, {"file-missing"}) and failed, dropped
     # The GCS emulator soft-deletes, so there the file comes back.
     assert site.column(site.table) == (ALL_IDS if is_gcs else ALL_IDS[10:])
+
+
+@through_arrow
+def test_credentials_for_the_tables_folder_alone_are_enough(site):
+    """As catalogs vend them. Neither emulator has such, so the proxy denies all else."""
+    site.create_damaged()
+    is_gcs = "gcs.service.host" in site.settings
+    keys = [f"adls.{service}-storage-authority" for service in ("blob", "dfs")]
+    keys, scheme = (["gcs.service.host"], "") if is_gcs else (keys, "http://")
+
+    def confine(request, forward):
+        if f"{site.namespace}/orders/" in unquote(request.path):
+            return forward(request)
+        return Reply(403, headers={"x-ms-error-code": "AuthorizationPermissionMismatch"})
+
+    with HttpProxy(scheme + site.settings[keys[0]]) as proxy:
+        site.settings.update(dict.fromkeys(keys, proxy.url.removeprefix(scheme)))
+        proxy.rule = confine
+        repaired = site.repair(site.table)
+        assert (repaired.status, repaired["warnings"]) == (0, []), repaired
+        assert site.is_repaired()
+        lose_file(site.forge(site.table))
+        found = site.check(site.table)
+        assert (found.errors, found["complete"]) == ({"file-missing"}, True), found
+        forge = site.forge(site.table)
+        forge.delete(forge.metadata_location)
+        assert "metadata-missing" in site.check(site.table).errors
 
 
 @through_arrow

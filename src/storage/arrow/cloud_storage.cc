@@ -5,11 +5,13 @@
 #include "storage/arrow/cloud_storage.h"
 
 #include <arrow/io/interfaces.h>
+#include <arrow/util/io_util.h>
 
 #include <set>
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "storage/cloud.h"
 #include "storage/path.h"
 #include "storage/wait.h"
 
@@ -206,7 +208,9 @@ class CloudStorage final : public Storage {
     });
     if (status.ok()) return info;
     if (!status.IsIOError() || TypeOf(path) != fs::FileType::NotFound) {
-      return Unavailable("read", path, status);
+      if (arrow::internal::ErrnoFromStatus(status) != ENOENT)
+        return Unavailable("read", path, status);
+      return Fail(ErrorKind::kUnavailable, "cannot read {}: {}", path, kSeemsMissing);
     }
     return Fail(ErrorKind::kNotFound, "cannot read {}: there is no such object", path);
   }
