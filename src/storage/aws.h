@@ -43,6 +43,7 @@ class AwsCredentials {
  private:
   Result<AwsKeys> Resolve();
   Result<AwsKeys> FromProfile(const std::string& name, int depth);
+  Result<AwsKeys> FromProcess(const std::string& profile, const std::string& command);
   Result<AwsKeys> AssumeRole(const AwsKeys& keys, const Properties& role);
 
   AwsKeys given_;

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <cstdio>
 
 #include "base/error.h"
 #include "base/module.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "storage/aws.h"
+#include "storage/json_reply.h"
+#include "storage/objects.h"
 #include "storage/settings.h"
 #include "storage/wait.h"
 #include "storage/xml.h"
@@ -134,10 +137,33 @@ Result<AwsKeys> AwsCredentials::FromProfile(const std::string& name, int depth) 
   }
   if (!keys.access_key_id.empty()) return keys;
   if (name == DefaultProfile()) return FromChain();
+  if (const std::string command = Setting(profile, {"credential_process"}); !command.empty())
+    return FromProcess(name, command);
   return Fail(ErrorKind::kConfig,
-              "the AWS profile '{0}' holds no keys. For SSO or a credential process, set "
-              "AWS_PROFILE={0}",
-              name);
+              "the AWS profile '{0}' holds no keys. For SSO, {1}use a profile with "
+              "`credential_process = aws configure export-credentials --profile {0}`",
+              name, depth == 0 ? "set AWS_PROFILE=" + name + ", or " : "");
+}
+
+/// The SDK's chain runs only the default profile's process.
+Result<AwsKeys> AwsCredentials::FromProcess(const std::string& profile,
+                                            const std::string& command) {
+  constexpr size_t kMaxOutputBytes = 64 << 10;
+  std::string output(kMaxOutputBytes, '\0');
+  FILE* pipe = popen(command.c_str(), "re");
+  output.resize(pipe == nullptr ? 0 : std::fread(output.data(), 1, output.size(), pipe));
+  const bool has_failed = pipe == nullptr || pclose(pipe) > 0;
+  const nlohmann::json given = ParseReply(output);
+  AwsKeys keys{Member(given, "AccessKeyId"), Member(given, "SecretAccessKey"),
+               Member(given, "SessionToken")};
+  if (has_failed || keys.access_key_id.empty()) {
+    return Fail(ErrorKind::kConfig, "the credential process of the AWS profile '{}' {}", profile,
+                has_failed ? "failed" : "printed no keys");
+  }
+  const int64_t ends_ms = ParseTimeMs(Member(given, "Expiration"));
+  const int64_t good_ms = ends_ms == 0 ? INT64_MAX : ends_ms - NowMs() - 5 * kMinuteMs;
+  expires_ms_ = resolved_ms_ + std::clamp(good_ms, kMinuteMs, 45 * kMinuteMs);
+  return keys;
 }
 
 Result<AwsKeys> AwsCredentials::AssumeRole(const AwsKeys& keys, const Properties& role) {
