@@ -44,6 +44,12 @@ const Cases<SnapshotScene> kCases(
 
         {"the first list is cut",
          [](auto& s) { s.History({{.added = 3, .total = 3, .listed = 1}}); }, kTwoGivenUp},
+        {"a later commit that names no parent",
+         [](auto& s) {
+           s.History({{.added = 1, .total = 3, .listed = 1}});
+           s.table.snapshots[0].sequence_number = 2;
+         },
+         kTwoGivenUp},
         {"an append leaves out its own manifest", [](auto& s) { Append(s, 3, 2); }, kOneGivenUp},
         {"going back would bring back nothing",
          [](auto& s) {

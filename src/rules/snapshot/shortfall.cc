@@ -58,7 +58,11 @@ constexpr Measure kDataFiles{"total-data-files", "added-data-files", "deleted-da
 constexpr Measure kDeleteFiles{"total-delete-files", "added-delete-files", "removed-delete-files",
                                &Totals::delete_files};
 
-bool IsRoot(const Snapshot& snapshot) { return snapshot.parent_id.value_or(-1) == -1; }
+/// Nessie names no snapshot's parent, and format 1 has no sequence numbers to tell the first by.
+bool IsRoot(const TableMetadata& table, const Snapshot& snapshot) {
+  if (snapshot.parent_id.value_or(-1) != -1 || snapshot.sequence_number > 1) return false;
+  return table.format_version > 1 || table.Property("nessie.catalog.content-id").empty();
+}
 
 bool TellsChanges(const Snapshot& snapshot) {
   return std::ranges::any_of(snapshot.summary, [](const auto& item) {
@@ -72,7 +76,7 @@ Int128 ByChanges(const TableMetadata& table, const Snapshot& snapshot, const Mea
   const std::vector<const Snapshot*> line = table.Ancestry(&snapshot);
   Int128 sum = 0;
   for (const Snapshot* commit : line) {
-    if (!TellsChanges(*commit) || (commit == line.back() && !IsRoot(*commit)))
+    if (!TellsChanges(*commit) || (commit == line.back() && !IsRoot(table, *commit)))
       return sum + measure.Total(*commit).value_or(INT64_MAX);
     sum += measure.Added(*commit) - measure.Removed(*commit);
   }
@@ -120,13 +124,14 @@ Int128 Dropped(const ListedCommit& commit, const ListedCommit* parent, const Mea
 }
 
 /// The commit that dropped files: null if the lists end too soon, and nothing if none did.
-std::optional<const ListedCommit*> FindCulprit(std::span<const ListedCommit> lineage,
+std::optional<const ListedCommit*> FindCulprit(const TableMetadata& table,
+                                               std::span<const ListedCommit> lineage,
                                                const Measure& measure) {
   for (size_t i = 0; i < lineage.size(); ++i) {
     const ListedCommit& commit = lineage[i];
     if (i > 0 && measure.Total(*commit.snapshot) <= commit.live.*measure.member) break;
     const ListedCommit* parent = i + 1 < lineage.size() ? &lineage[i + 1] : nullptr;
-    if (parent == nullptr && !IsRoot(*commit.snapshot)) return nullptr;
+    if (parent == nullptr && !IsRoot(table, *commit.snapshot)) return nullptr;
     if (Dropped(commit, parent, measure) > 0) return &commit;
   }
   return std::nullopt;
@@ -191,7 +196,7 @@ std::optional<Shortfall> FindShortfall(const TableMetadata& table,
   for (const Measure* measure : MeasuresOf(*head.snapshot)) {
     const Suspicion suspicion = Suspect(table, *head.snapshot, *measure, head.live, true_rows);
     if (suspicion == Suspicion::kNone) continue;
-    const std::optional<const ListedCommit*> culprit = FindCulprit(lineage, *measure);
+    const std::optional<const ListedCommit*> culprit = FindCulprit(table, lineage, *measure);
     if (!culprit || (suspicion == Suspicion::kByParent && *culprit != &head)) continue;
     const auto lost = [&](const Measure& m) {
       const Int128 amount = suspicion == Suspicion::kByParent
