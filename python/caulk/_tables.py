@@ -56,6 +56,7 @@ class CommitFlags(ConnectionFlags, total=False):
     unsafe_fixes: bool
     detached: bool
     no_rebase: bool
+    no_tag: bool
     message: str
 
 
@@ -76,6 +77,7 @@ class UndoFlags(ConnectionFlags, total=False):
     dry_run: bool
     unsafe_fixes: bool
     detached: bool
+    no_tag: bool
     message: str
 
 

@@ -90,8 +90,8 @@ class TableHandle {
   /// Reaches the table's files, with prefixes mapped and the catalog's credentials.
   virtual std::shared_ptr<Storage> storage() const = 0;
 
-  /// What opens the same files in another process. It holds secrets: the storage credentials of
-  /// the moment, which that process cannot renew. Call it after Load.
+  /// What opens the same files in another process, through ReopenStorage. It holds secrets: the
+  /// storage credentials of the moment, and the catalog's if it vends those. Call it after Load.
   virtual StorageOptions storage_options() const { return {}; }
 
   /// The table as it is now. kNotFound and kCorrupt mean that the table exists but its metadata
@@ -102,6 +102,9 @@ class TableHandle {
 
   /// Whether commits only write a metadata file, and change no pointer.
   virtual bool detached() const { return false; }
+
+  /// False if the catalog shows only the newest snapshot, without its parent, and has no tags.
+  virtual bool keeps_history() const { return true; }
 
   /// Says why a commit on top of `head` is impossible, if it is. Writes nothing.
   virtual Status CheckWritable(const LoadedTable& head) = 0;
@@ -147,6 +150,9 @@ class TableHandle {
 /// the handle.
 Result<std::unique_ptr<TableHandle>> OpenTable(std::string_view name, const TableOptions& options,
                                                bool detached = false);
+
+/// Opens a table's `storage_options`. What its catalog vends or signs goes on being asked for.
+Result<std::shared_ptr<Storage>> ReopenStorage(const StorageOptions& options);
 
 struct Committed {
   std::string metadata_location;

@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "catalog/backend.h"
 #include "catalog/next_metadata.h"
+#include "iceberg/manifest_list.h"
 #include "storage/wait.h"
 
 namespace caulk::catalog {
@@ -74,7 +75,7 @@ class CommitLoop {
 
       // Waiting comes before the reload, so that the head is fresh when it is built on.
       storage::Sleep(storage::BackoffMs(attempts_ - 1, kFirstWaitMs, kLongestWaitMs), cancelled_);
-      Result<LoadedTable> now = table_.Load();
+      Result<LoadedTable> now = Reload();
       if (now.Is(ErrorKind::kUsage)) {  // The table was dropped.
         RemoveStaged();
         return Error{ErrorKind::kConflict, now.error().message};
@@ -117,8 +118,26 @@ class CommitLoop {
     return Fail(ErrorKind::kInterrupted, "interrupted before the commit");
   }
 
+  /// Where the catalog shows only the newest snapshot, that one's list tells whether ours is behind
+  /// it.
+  Result<LoadedTable> Reload() {
+    CAULK_ASSIGN(LoadedTable now, table_.Load());
+    const iceberg::Snapshot* newest = now.metadata->Head(update_.branch);
+    if (table_.keeps_history() || !update_.snapshot || newest == nullptr ||
+        newest->id == snapshot_id_ || head_.metadata->FindSnapshot(newest->id) != nullptr) {
+      return now;
+    }
+    CAULK_ASSIGN(iceberg::ManifestList list, iceberg::ReadManifestsOf(*table_.storage(), *newest));
+    is_built_on_ = ParseInt(list.header["parent-snapshot-id"]) == snapshot_id_ ||
+                   std::ranges::any_of(list.manifests, [&](const iceberg::ManifestFile& manifest) {
+                     return manifest.added_snapshot_id == snapshot_id_;
+                   });
+    return now;
+  }
+
   /// The snapshot itself may have been expired already, but not without a trace.
   bool HasLanded(const LoadedTable& now) const {
+    if (is_built_on_) return true;
     const iceberg::TableMetadata& metadata = *now.metadata;
     if (attempt_.staged &&
         (now.metadata_location == attempt_.metadata_location ||
@@ -153,7 +172,7 @@ class CommitLoop {
   }
 
   Result<Committed> GiveUp() {
-    const Result<LoadedTable> now = table_.Load();
+    const Result<LoadedTable> now = Reload();
     if (now.ok() && HasLanded(*now)) return LandedIn(*now);
     RemoveStaged();
     const Error& error = attempt_.status.error();
@@ -168,7 +187,7 @@ class CommitLoop {
     const int64_t most_ms = IntProperty(base_, "commit.status-check.max-wait-ms", 60'000);
     std::string known;
     for (int retry = 0;; ++retry) {
-      const Result<LoadedTable> now = table_.Load();
+      const Result<LoadedTable> now = Reload();
       if (now.ok() && HasLanded(*now)) return LandedIn(*now);
       if (now.ok() && attempt_.status.Is(ErrorKind::kConflict)) {
         RemoveStaged();
@@ -194,6 +213,7 @@ class CommitLoop {
   TableUpdate update_;
   Attempt attempt_;
   int attempts_ = 0;
+  bool is_built_on_ = false;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ constexpr std::string_view kUsedSettings =
     " s3.session-token s3.profile-name s3.role-arn s3.role-session-name s3.anonymous s3.proxy-uri"
     " s3.connect-timeout s3.request-timeout s3.force-virtual-addressing s3.path-style-access"
     " s3.server-side-encryption s3.sse-kms-key-id s3.sse.type s3.sse.key s3.max-retries"
-    " s3.requester-pays s3.signer s3.signer. s3.remote-signing-enabled"
+    " s3.requester-pays s3.signer s3.signer. s3.remote-signing-enabled signer."
     " gcs.oauth2.token gcs.oauth2.token-expires-at gcs.service.host gcs.project-id gcs.no-auth"
     " adls.account-name adls.account-key adls.sas-token adls.sas-token. adls.connection-string"
     " adls.tenant-id adls.client-id adls.client-secret adls.anon adls.blob-storage-authority"

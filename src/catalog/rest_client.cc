@@ -48,30 +48,27 @@ Result<storage::HttpOptions> ReadHttpOptions(const Properties& properties) {
   return options;
 }
 
-/// The body of an OAuth2 request for a token; empty if there are no client credentials.
-std::string TokenForm(const Properties& properties) {
-  std::string id = Setting(properties, {"auth.oauth2.client_id", "auth.oauth2.client-id"});
-  std::string secret =
-      Setting(properties, {"auth.oauth2.client_secret", "auth.oauth2.client-secret"});
-  std::string scope = Setting(properties, {"auth.oauth2.scope", "scope"});
-  if (secret.empty()) {
-    const std::string credential(Trim(Setting(properties, {"credential"})));
-    const size_t colon = credential.find(':');
-    id = colon == std::string::npos ? "" : credential.substr(0, colon);
-    secret = credential.substr(colon + 1);
-    if (scope.empty()) scope = "catalog";
-  }
-  if (secret.empty()) return {};
-  std::string form = "grant_type=client_credentials";
-  const auto add = [&](std::string_view name, const std::string& value) {
-    if (!value.empty()) form += fmt::format("&{}={}", name, UrlEncode(value));
-  };
-  add("client_id", id);
-  add("client_secret", secret);
-  add("scope", scope);
-  add("audience", Setting(properties, {"audience"}));
-  add("resource", Setting(properties, {"resource"}));
-  return form;
+std::string FormField(std::string_view name, std::string_view value) {
+  return value.empty() ? "" : fmt::format("&{}={}", name, UrlEncode(value));
+}
+
+struct OAuthClient {
+  std::string id;
+  std::string secret;  ///< Empty if there are no client credentials.
+  std::string scope;
+  bool prefers_basic = true;  ///< As PyIceberg does with `auth.oauth2`, and not with `credential`.
+};
+
+OAuthClient ReadOAuthClient(const Properties& properties) {
+  OAuthClient client{
+      Setting(properties, {"auth.oauth2.client_id", "auth.oauth2.client-id"}),
+      Setting(properties, {"auth.oauth2.client_secret", "auth.oauth2.client-secret"}),
+      Setting(properties, {"auth.oauth2.scope", "scope"})};
+  if (!client.secret.empty()) return client;
+  const std::string credential(Trim(Setting(properties, {"credential"})));
+  const size_t colon = credential.find(':');
+  return {colon == std::string::npos ? "" : credential.substr(0, colon),
+          credential.substr(colon + 1), client.scope.empty() ? "catalog" : client.scope, false};
 }
 
 void Redact(std::string& text, std::string_view secret) {
@@ -101,6 +98,21 @@ Result<std::shared_ptr<RestClient>> RestClient::Connect(const CatalogConfig& con
   return client;
 }
 
+Result<std::shared_ptr<RestClient>> RestClient::Resume(const CatalogConfig& config) {
+  auto client = std::make_shared<RestClient>();
+  CAULK_TRY(client->Configure(config));
+  return client;
+}
+
+Properties RestClient::Session() {
+  Properties session = properties_;
+  session["oauth2-server-uri"] = token_url_;
+  constexpr std::string_view kBearer = "Bearer ";
+  const std::scoped_lock lock(mutex_);
+  if (authorization_.starts_with(kBearer)) session["token"] = authorization_.substr(kBearer.size());
+  return session;
+}
+
 Status RestClient::Configure(const CatalogConfig& config) {
   properties_ = config.properties;
   CAULK_ASSIGN(storage::HttpOptions options, ReadHttpOptions(properties_));
@@ -128,7 +140,14 @@ Status RestClient::ReadAuthentication() {
   }
   const std::string token(Trim(Setting(properties_, {"token"})));
   if (!token.empty()) authorization_ = "Bearer " + token;
-  token_form_ = TokenForm(properties_);
+  if (const OAuthClient client = ReadOAuthClient(properties_); !client.secret.empty()) {
+    token_form_ = "grant_type=client_credentials" + FormField("scope", client.scope) +
+                  FormField("audience", Setting(properties_, {"audience"})) +
+                  FormField("resource", Setting(properties_, {"resource"}));
+    token_login_ = FormField("client_id", client.id) + FormField("client_secret", client.secret);
+    if (client.prefers_basic)
+      token_basic_ = "Basic " + storage::Base64(client.id + ":" + client.secret);
+  }
   token_url_ =
       Setting(properties_, {"auth.oauth2.token_url", "auth.oauth2.token-url", "oauth2-server-uri"});
   if (token_url_.empty()) token_url_ = BaseUrl(properties_) + "oauth/tokens";
@@ -142,7 +161,7 @@ Status RestClient::FetchConfig(const CatalogConfig& config) {
   CAULK_ASSIGN(const HttpReply reply, Send({.url = url}, {}));
   const nlohmann::json body = ParseJson(reply.body);
   if (!reply.succeeded() || !body.is_object()) {
-    Error error = ErrorOf("reach the REST catalog at " + WithoutSecrets(url), reply);
+    Error error = ErrorOf("reach the REST catalog", reply);
     if (reply.status > 0 && storage::RetryIfPassing(reply) == Retry::kNo)
       error.kind = ErrorKind::kConfig;
     if (reply.succeeded()) error.message += ", but its reply is not JSON";
@@ -171,8 +190,11 @@ std::string RestClient::Url(std::string_view path) const {
   return storage::JoinPath(BaseUrl(properties_) + prefix, path);
 }
 
-Result<HttpReply> RestClient::Get(std::string_view path, std::string_view table_token) {
-  return Send({.url = Url(path)}, table_token);
+Result<HttpReply> RestClient::Get(std::string_view path, std::string_view table_token,
+                                  std::string_view delegation) {
+  HttpRequest request{.url = Url(path)};
+  if (!delegation.empty()) request.headers["x-iceberg-access-delegation"] = delegation;
+  return Send(std::move(request), table_token);
 }
 
 Result<HttpReply> RestClient::Post(std::string_view path, std::string_view body,
@@ -190,39 +212,53 @@ Properties RestClient::CustomHeaders() const {
   return headers;
 }
 
-Result<HttpReply> RestClient::Send(const HttpRequest& request, std::string_view table_token) {
-  std::string authorization;
-  const auto make = [&]() -> Result<HttpRequest> {
-    HttpRequest full = request;
-    full.max_reply_bytes = kMaxReplyBytes;
-    full.accept_gzip = true;
-    full.headers = CustomHeaders();
-    full.headers["content-type"] = "application/json";
-    full.headers.emplace("x-iceberg-access-delegation", "vended-credentials");
-    CAULK_ASSIGN(authorization,
-                 table_token.empty() ? Authorization() : fmt::format("Bearer {}", table_token));
-    if (!authorization.empty()) full.headers["authorization"] = authorization;
-    if (!signer_) return full;
-    if (auto original = full.headers.extract("authorization")) {
-      full.headers["original-authorization"] = original.mapped();
-    }
-    CAULK_ASSIGN(const storage::AwsKeys keys, signer_->Get());
-    const std::string region = Setting(properties_, {"rest.signing-region"});
-    const std::string service = Setting(properties_, {"rest.signing-name"});
-    if (keys.access_key_id.empty() || (region.empty() && signer_->region().empty())) {
-      return Fail(ErrorKind::kConfig, "SigV4 needs AWS credentials and rest.signing-region");
-    }
-    storage::SignAwsRequest(full, keys, region.empty() ? signer_->region() : region,
-                            service.empty() ? "execute-api" : service, NowMs());
-    return full;
+Result<HttpRequest> RestClient::Complete(HttpRequest request, std::string authorization) {
+  request.accept_gzip = true;
+  storage::Override(request.headers, CustomHeaders());
+  request.headers["content-type"] = "application/json";
+  if (!authorization.empty()) request.headers["authorization"] = std::move(authorization);
+  if (!signer_) return request;
+  if (auto original = request.headers.extract("authorization")) {
+    request.headers["original-authorization"] = original.mapped();
+  }
+  CAULK_ASSIGN(const storage::AwsKeys keys, signer_->Get());
+  const std::string region = Setting(properties_, {"rest.signing-region"});
+  const std::string service = Setting(properties_, {"rest.signing-name"});
+  if (keys.access_key_id.empty() || (region.empty() && signer_->region().empty())) {
+    return Fail(ErrorKind::kConfig, "SigV4 needs AWS credentials and rest.signing-region");
+  }
+  storage::SignAwsRequest(request, keys, region.empty() ? signer_->region() : region,
+                          service.empty() ? "execute-api" : service, NowMs());
+  return request;
+}
+
+void RestClient::SendAll(std::span<const HttpRequest> requests, std::string_view table_token,
+                         const std::function<void(size_t, Result<HttpReply>)>& done) {
+  const std::string own = table_token.empty() ? "" : fmt::format("Bearer {}", table_token);
+  bool uses_own = !own.empty();
+  std::vector<std::string> sent(requests.size());
+  const auto make = [&](size_t i) -> Result<HttpRequest> {
+    CAULK_ASSIGN(sent[i], uses_own ? own : Authorization());
+    return Complete(requests[i], sent[i]);
   };
-  return http_->Send(make, [&](const HttpReply& reply) {
+  const auto judge = [&](size_t i, const HttpReply& reply) {
     if (IsUnauthorized(reply)) {
-      const bool has_another = !std::exchange(table_token, {}).empty() || DropToken(authorization);
-      return has_another ? Retry::kNow : Retry::kNo;
+      const bool had_own = !own.empty() && sent[i] == own;
+      if (had_own) uses_own = false;
+      return DropToken(sent[i]) || had_own ? Retry::kNow : Retry::kNo;
     }
-    return request.at_most_once ? storage::RetryIfUnheard(reply) : storage::RetryIfPassing(reply);
-  });
+    return requests[i].at_most_once ? storage::RetryIfUnheard(reply)
+                                    : storage::RetryIfPassing(reply);
+  };
+  http_->SendAll({.count = requests.size(), .make = make, .judge = judge, .done = done});
+}
+
+Result<HttpReply> RestClient::Send(HttpRequest request, std::string_view table_token) {
+  request.max_reply_bytes = kMaxReplyBytes;
+  Result<HttpReply> result = HttpReply();
+  SendAll({&request, 1}, table_token,
+          [&](size_t, Result<HttpReply> reply) { result = std::move(reply); });
+  return result;
 }
 
 Result<std::string> RestClient::Authorization() {
@@ -241,16 +277,28 @@ bool RestClient::DropToken(std::string_view refused) {
 }
 
 Status RestClient::FetchToken() {
-  HttpRequest request{
-      .method = "POST", .url = token_url_, .headers = CustomHeaders(), .body = token_form_};
-  request.headers["content-type"] = "application/x-www-form-urlencoded";
+  const auto ask = [&](const std::string& form, const std::string& basic) {
+    HttpRequest request{
+        .method = "POST", .url = token_url_, .headers = CustomHeaders(), .body = form};
+    request.headers["content-type"] = "application/x-www-form-urlencoded";
+    if (!basic.empty()) request.headers["authorization"] = basic;
+    return http_->Send([&] { return request; });
+  };
   const int64_t asked_ms = storage::SteadyMs();
-  CAULK_ASSIGN(const HttpReply reply, http_->Send([&] { return request; }));
+  HttpReply reply;
+  if (!token_basic_.empty()) {
+    CAULK_ASSIGN(reply, ask(token_form_, token_basic_));
+  }
+  // A provider may register a client for either way of giving its secret.
+  if (token_basic_.empty() || reply.status == 400 || reply.status == 401) {
+    CAULK_ASSIGN(reply, ask(token_form_ + token_login_, ""));
+    if (reply.succeeded()) token_basic_.clear();
+  }
   const nlohmann::json body = ParseJson(reply.body);
   const std::string token = TextMember(body, "access_token");
   if (!reply.succeeded() || token.empty()) {
-    const std::string said =
-        TextMember(body, "error") + " " + TextMember(body, "error_description");
+    std::string said = TextMember(body, "error") + " " + TextMember(body, "error_description");
+    Redact(said, token_basic_.substr(token_basic_.find(' ') + 1));
     return Fail(storage::MayHaveActed(reply) || reply.status == 0 ? ErrorKind::kUnavailable
                                                                   : ErrorKind::kConfig,
                 "cannot get a token from {}: {} {:.300}", WithoutSecrets(token_url_),
@@ -275,8 +323,11 @@ std::string RestClient::Explain(const HttpReply& reply) {
   return fmt::format("{:.1000}", Redacted(text, properties_, authorization_));
 }
 
+std::string RestClient::Address() const { return WithoutSecrets(Setting(properties_, {"uri"})); }
+
 Error RestClient::ErrorOf(std::string_view action, const HttpReply& reply) {
-  Error error = Fail(ErrorKind::kUnavailable, "cannot {}: {}", action, Explain(reply));
+  Error error =
+      Fail(ErrorKind::kUnavailable, "cannot {} at {}: {}", action, Address(), Explain(reply));
   if (IsUnauthorized(reply)) {
     error.kind = ErrorKind::kConfig;
     error.message += ". Check the catalog's `token` or `credential`";

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "catalog/json_access.h"
 #include "catalog/rest_request.h"
+#include "catalog/rest_signer.h"
 #include "catalog/vended_credentials.h"
 #include "storage/path.h"
 #include "storage/settings.h"
@@ -37,6 +38,16 @@ std::string PythonString(std::string_view text) {
   return quoted;
 }
 
+/// A user can turn signing off, even where the server overrides that.
+Properties OwnSettings(const RestClient& client, const CatalogConfig& config) {
+  Properties own = StorageSettings(client.properties());
+  own.erase(kRemoteSigningKey);
+  if (const auto given = config.properties.find(kRemoteSigningKey);
+      given != config.properties.end())
+    own.insert(*given);
+  return own;
+}
+
 class RestTable final : public TableHandle {
  public:
   RestTable(std::shared_ptr<RestClient> client, const CatalogConfig& config, const Identifier& id,
@@ -47,45 +58,42 @@ class RestTable final : public TableHandle {
         description_(Describe(id.ToString(), config)),
         warnings_(config.warnings),
         options_(config.ForStorage()),
-        credentials_(std::make_shared<VendedCredentials>(client_, path_)),
-        detached_(detached) {
-    options_.properties = StorageSettings(client_->properties());
-    storage_ =
-        storage::OpenVendedStorage(options_, [credentials = credentials_](bool after_failure) {
-          return credentials->Grants(after_failure);
-        });
-  }
+        credentials_(
+            std::make_shared<VendedCredentials>(client_, path_, OwnSettings(*client_, config))),
+        storage_(credentials_->Open(options_)),
+        detached_(detached) {}
 
   const std::string& name() const override { return description_.table; }
   const TableDescription& description() const override { return description_; }
   std::vector<std::string> warnings() const override { return warnings_; }
   std::shared_ptr<Storage> storage() const override { return storage_; }
   bool detached() const override { return detached_; }
+  bool keeps_history() const override { return !client_->is_nessie(); }
 
   StorageOptions storage_options() const override {
     StorageOptions options = options_;
-    options.properties = StorageSettings(storage::GrantedFor(
-        credentials_->table_folder(), options.properties, *credentials_->Grants(false)));
+    options.properties = credentials_->Export();
     return options;
   }
 
   Result<LoadedTable> Load() override {
-    CAULK_ASSIGN(const HttpReply reply, client_->Get(path_, Token()));
+    CAULK_TRY(storage::BoolSetting(options_.properties, kRemoteSigningKey, false));
+    CAULK_ASSIGN(const HttpReply reply, credentials_->Load());
     if (!reply.succeeded()) return LoadError(reply);
     json body = ParseJson(reply.body);
     if (!Member(body, "metadata").is_object()) {
-      return Fail(ErrorKind::kUnavailable, "cannot load {}: the reply holds no metadata", name());
+      return Fail(ErrorKind::kUnavailable, "cannot load {} at {}: the reply holds no metadata",
+                  name(), client_->Address());
     }
     credentials_->Take(body);
     const auto metadata = iceberg::ParseTableMetadata(std::move(body["metadata"]));
     if (!metadata.ok()) return metadata.error().While("loading", name());
-    CAULK_TRY(RefuseRemoteSigning());
     return LoadedTable{*metadata, TextMember(body, "metadata-location"),
                        (*metadata)->MetadataFolder()};
   }
 
   Result<Pointer> ReadPointer() override {
-    CAULK_ASSIGN(const HttpReply reply, client_->Get(path_, Token()));
+    CAULK_ASSIGN(const HttpReply reply, credentials_->Load());
     const std::string location = reply.succeeded()
                                      ? TextMember(ParseJson(reply.body), "metadata-location")
                                      : MetadataFileIn(client_->Explain(reply));
@@ -116,17 +124,20 @@ class RestTable final : public TableHandle {
   }
 
   Attempt Commit(const std::string& request) {
-    const Result<HttpReply> reply = client_->Post(path_, request, Token());
+    const Result<HttpReply> reply = client_->Post(path_, request, credentials_->Token());
     if (!reply.ok()) return {.status = reply.error()};
     std::string location = TextMember(ParseJson(reply->body), "metadata-location");
-    if (reply->succeeded() && !location.empty()) return {.metadata_location = std::move(location)};
+    if (reply->succeeded() && !location.empty())
+      return {.metadata_location = FileOf(std::move(location))};
     const std::string said = client_->Explain(*reply);
-    // Older servers call a sequence number or row id that another branch has used a bad request.
-    const bool is_stale = reply->status == 400 && said.find("Cannot add") != std::string::npos;
+    // Some servers call a sequence number or row id that another branch has used a bad request.
+    const bool is_stale =
+        reply->status == 400 && (said.find("Cannot add") != std::string::npos ||
+                                 said.find("can't add snapshot") != std::string::npos);
     ErrorKind kind = ErrorKind::kCommitFailed;
     if (reply->status == 409 || is_stale) kind = ErrorKind::kConflict;
     if (storage::MayHaveActed(*reply)) kind = ErrorKind::kCommitUnknown;
-    return {.status = Error{kind, said}};
+    return {.status = Fail(kind, "{} (from {})", said, client_->Address())};
   }
 
   // The protocol has no compare-and-swap for this, so the pointer is read just before.
@@ -201,6 +212,13 @@ class RestTable final : public TableHandle {
   }
 
  private:
+  /// Nessie answers a commit with an address in its own API, and only a load with the file.
+  std::string FileOf(std::string location) {
+    if (!location.starts_with("http")) return location;
+    const Result<Pointer> now = ReadPointer();
+    return now.ok() ? now->metadata_location : location;
+  }
+
   Status RequireRegister() const {
     if (client_->Supports("POST /v1/{prefix}/namespaces/{namespace}/register")) return {};
     return Fail(ErrorKind::kUnsupported,
@@ -224,15 +242,14 @@ class RestTable final : public TableHandle {
 
   Result<std::string> Registered(const HttpReply& reply, std::string_view location) {
     std::string given = TextMember(ParseJson(reply.body), "metadata-location");
-    if (reply.succeeded() && !given.empty()) return given;
+    if (reply.succeeded() && !given.empty()) return FileOf(std::move(given));
     const Result<Pointer> now = ReadPointer();
     if (now.ok() && now->metadata_location == location) return std::string(location);
     ErrorKind kind = reply.status == 409 ? ErrorKind::kConflict : ErrorKind::kCommitFailed;
     if (storage::MayHaveActed(reply)) kind = ErrorKind::kCommitUnknown;
-    return Fail(kind, "cannot register {}: {}", name(), client_->Explain(reply));
+    return Fail(kind, "cannot register {} at {}: {}", name(), client_->Address(),
+                client_->Explain(reply));
   }
-
-  std::string Token() const { return Setting(credentials_->config(), {"token"}); }
 
   Error LoadError(const HttpReply& reply) const {
     Error error = client_->ErrorOf("load " + name(), reply);
@@ -245,23 +262,6 @@ class RestTable final : public TableHandle {
     // The server's trouble may be its own. Only what we see too is damage.
     const Result<LoadedTable> file = LoadFile(*storage_, location);
     return IsLoss(file.status()) ? file.error() : error;
-  }
-
-  Status RefuseRemoteSigning() const {
-    constexpr std::string_view kEnabled = "s3.remote-signing-enabled";
-    if (!storage::CanonicalPath(credentials_->table_folder()).starts_with("s3:")) return {};
-    CAULK_ASSIGN(const bool is_allowed, storage::BoolSetting(options_.properties, kEnabled, true));
-    const Properties settings = storage_options().properties;
-    CAULK_ASSIGN(const bool is_enabled,
-                 storage::BoolSetting(settings, kEnabled, settings.contains("s3.signer")));
-    if (!is_allowed || !is_enabled ||
-        !Setting(settings, {"s3.access-key-id", "client.access-key-id"}).empty()) {
-      return {};
-    }
-    return Fail(ErrorKind::kUnsupported,
-                "the catalog offers only remote signing for {}, which is not supported. Have it "
-                "vend credentials, or use your own with --property {}=false",
-                name(), kEnabled);
   }
 
   std::shared_ptr<RestClient> client_;

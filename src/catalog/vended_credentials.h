@@ -1,101 +1,63 @@
 #pragma once
 
-#include <algorithm>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include "base/system.h"
-#include "base/text.h"
 #include "catalog/json_access.h"
 #include "catalog/rest_client.h"
 #include "storage/router.h"
-#include "storage/settings.h"
-#include "storage/wait.h"
 
 namespace caulk::catalog {
 
-/// The storage credentials that the server hands out for one table, kept fresh. Thread-safe.
-class VendedCredentials {
+/// The storage credentials or the signer that the server hands out for one table, kept fresh.
+/// Thread-safe.
+class VendedCredentials : public std::enable_shared_from_this<VendedCredentials> {
  public:
-  VendedCredentials(std::shared_ptr<RestClient> client, std::string table_path)
-      : client_(std::move(client)), table_path_(std::move(table_path)) {}
+  /// `own` has the storage settings that hold before the server's for this table.
+  VendedCredentials(std::shared_ptr<RestClient> client, std::string table_path, Properties own);
+
+  /// Asks the server for the table, and for access to its files.
+  Result<storage::HttpReply> Load();
 
   /// Takes them from the reply to a load.
-  void Take(const nlohmann::json& loaded) {
-    const std::scoped_lock lock(mutex_);
-    config_ = PropertiesMember(loaded, "config");
-    table_folder_ = TextMember(Member(loaded, "metadata"), "location") + "/";
-    SetGrants(loaded);
-  }
+  void Take(const nlohmann::json& loaded);
 
-  std::string table_folder() {
-    const std::scoped_lock lock(mutex_);
-    return table_folder_;
-  }
+  /// The table's own token for the catalog, if it has one.
+  std::string Token();
 
-  Properties config() {
-    const std::scoped_lock lock(mutex_);
-    return config_;
-  }
+  /// A Storage that uses them. The properties of `options` are not used.
+  std::shared_ptr<Storage> Open(StorageOptions options);
 
-  std::shared_ptr<const std::vector<storage::Grant>> Grants(bool after_failure) {
-    const std::scoped_lock lock(mutex_);
-    const bool is_due = NowMs() >= renew_at_ms_ || (after_failure && has_credentials_);
-    if (is_due && storage::SteadyMs() >= quiet_until_ms_) Refresh();
-    return grants_;
-  }
+  /// The settings of the moment for the table's folder, with all that Import needs.
+  Properties Export();
+
+  /// Goes on in another process, which asks the catalog nothing until it must. Null if the
+  /// properties hold nothing that a catalog vended.
+  static Result<std::shared_ptr<VendedCredentials>> Import(const StorageOptions& options);
 
  private:
-  static constexpr int64_t kQuietMs = 1000;
+  using Grants = std::shared_ptr<const std::vector<storage::Grant>>;
 
-  void Refresh() {
-    const std::string token = storage::Setting(config_, {"token"});
-    const auto fetch = [&](const std::string& path) {
-      const Result<storage::HttpReply> reply = client_->Get(path, token);
-      return reply.ok() && reply->succeeded() ? ParseJson(reply->body) : nlohmann::json();
-    };
-    if (const nlohmann::json own = fetch(table_path_ + "/credentials");
-        !Member(own, "storage-credentials").empty()) {
-      SetGrants(own);
-    } else if (const nlohmann::json loaded = fetch(table_path_); loaded.is_object()) {
-      config_ = PropertiesMember(loaded, "config");
-      SetGrants(loaded);
-    }
-    quiet_until_ms_ = storage::SteadyMs() + kQuietMs;
-  }
-
-  void SetGrants(const nlohmann::json& reply) {
-    std::vector<storage::Grant> grants = {{"", config_}};
-    for (const nlohmann::json& item : Member(reply, "storage-credentials")) {
-      grants.push_back({TextMember(item, "prefix"), config_});
-      storage::Override(grants.back().properties, PropertiesMember(item, "config"));
-    }
-    renew_at_ms_ = INT64_MAX;
-    has_credentials_ = false;
-    const int64_t now_ms = NowMs();
-    for (size_t i = grants.size() > 1 ? 1 : 0; i < grants.size(); ++i) {
-      for (const auto& [key, value] : grants[i].properties) {
-        has_credentials_ |= key != "token" && storage::IsSecret(key);
-        const std::optional<int64_t> expires_ms = ParseInt(value);
-        if (key.find("token-expires-at") == std::string::npos || expires_ms < 0) continue;
-        renew_at_ms_ = std::min(renew_at_ms_, now_ms + (*expires_ms - now_ms) / 4 * 3);
-      }
-    }
-    if (grants != *grants_) {
-      grants_ = std::make_shared<const std::vector<storage::Grant>>(std::move(grants));
-    }
-  }
+  Grants Current(bool after_failure);
+  Result<storage::HttpReply> Load(std::string_view token);
+  void Refresh();
+  void SetVended(nlohmann::json vended);
+  std::shared_ptr<storage::RemoteSigner> SignerFor(const Properties& granted) const;
 
   const std::shared_ptr<RestClient> client_;
   const std::string table_path_;
+  const Properties own_;
+  std::atomic<bool> asks_for_access_ = true;
+
   std::mutex mutex_;
+  nlohmann::json vended_;  ///< The members of a load's reply that bear on storage.
   Properties config_;
   std::string table_folder_;
-  std::shared_ptr<const std::vector<storage::Grant>> grants_ =
-      std::make_shared<std::vector<storage::Grant>>();
-  bool has_credentials_ = false;
+  Grants grants_ = std::make_shared<std::vector<storage::Grant>>();
+  bool can_expire_ = false;
   int64_t renew_at_ms_ = INT64_MAX;
   int64_t quiet_until_ms_ = 0;
 };

@@ -131,7 +131,7 @@ Status RunApply(Session& session, plan::SavedPlan saved, std::string_view folder
   Result<plan::Proposed> proposed =
       Redraft(session, check, saved.header.selection, workshop, commit.rebase);
   FillSavedPlan(folder, saved.digest, session.report);
-  CAULK_TRY(Present(session, check, proposed));
+  CAULK_TRY(Present(session, check, proposed, commit.keep_tag));
   if (proposed->plan.tally.is_unsafe && !commit.unsafe_fixes) {
     FillNotCommitted(session.report);
     return Fail(

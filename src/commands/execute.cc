@@ -60,8 +60,19 @@ Status EditMetadata(Session& session, const plan::Plan& plan) {
 
 }  // namespace
 
+std::string PresentTag(Session& session, int64_t parent_id, bool keep_tag) {
+  const iceberg::TableMetadata& table = *session.table.metadata;
+  const std::string_view why = commit::WhyNoTag(*session.handle, table, keep_tag);
+  if (why.empty()) return commit::ParentTagName(table, parent_id);
+  AddWarning(fmt::format("nothing holds the table as it was, at snapshot {}, since {}: cleanup can "
+                         "take the way back at any time",
+                         parent_id, why),
+             session.report);
+  return {};
+}
+
 Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& check,
-               const Result<plan::Proposed>& proposed) {
+               const Result<plan::Proposed>& proposed, bool keep_tag) {
   Status status = proposed.status();
   if (status.ok() && proposed->draft)
     status = guard::Refusal(proposed->draft->declaration.difference);
@@ -76,9 +87,7 @@ Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& che
   CAULK_TRY(FillFindings(check, proposed->plan.selection, session.report));
   const plan::Draft* draft = proposed->draft ? &*proposed->draft : nullptr;
   FillPlan(proposed->plan, draft,
-           NeedsTag(*proposed)
-               ? commit::ParentTagName(check->access.metadata(), draft->revision.snapshot_id)
-               : "",
+           NeedsTag(*proposed) ? PresentTag(session, draft->revision.snapshot_id, keep_tag) : "",
            session.report);
   return {};
 }
@@ -99,7 +108,10 @@ Status Execute(Session& session, plan::Proposed proposed, plan::Workshop worksho
   if (!execution.options.message.empty())
     summary[findings::kMessageKey] = execution.options.message;
   if (!execution.digest.empty()) summary[findings::kDigestKey] = execution.digest;
-  const bool tag_parent = NeedsTag(proposed);
+  const bool tag_parent =
+      NeedsTag(proposed) &&
+      commit::WhyNoTag(*session.handle, *session.table.metadata, execution.options.keep_tag)
+          .empty();
   const commit::Outcome outcome = commit::Commit({.handle = *session.handle,
                                                   .table = session.table,
                                                   .branch = session.branch,

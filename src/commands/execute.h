@@ -10,7 +10,11 @@ namespace caulk::commands {
 /// Puts a plan in the report; or, for one that could not be made, what the check found. Fails then,
 /// and if the guard objects.
 Status Present(Session& session, const std::shared_ptr<scan::SnapshotCheck>& check,
-               const Result<plan::Proposed>& proposed);
+               const Result<plan::Proposed>& proposed, bool keep_tag);
+
+/// The tag that will keep the parent of an unsafe commit. If there can be none, it is empty, and
+/// the report says so.
+std::string PresentTag(Session& session, int64_t parent_id, bool keep_tag);
 
 struct Execution {
   CommitOptions options;

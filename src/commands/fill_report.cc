@@ -435,6 +435,7 @@ Report Finished(Report report, const Status& status, const catalog::TableHandle*
   if (handle != nullptr) {
     const std::vector<std::string> warnings = handle->warnings();
     report.warnings.insert(report.warnings.begin(), warnings.begin(), warnings.end());
+    if (!handle->keeps_history()) report.plan.undoable = false;
     if (const auto storage = handle->storage()) report.traffic = storage->traffic();
   }
   report.elapsed_seconds =

@@ -62,7 +62,7 @@ Status RunRound(Session& session, const RepairOptions& options, bool may_go_on, 
                                                    .unsafe = options.unsafe_fixes,
                                                    .only = options.only},
                                                   workshop);
-  CAULK_TRY(Present(session, check, proposed));
+  CAULK_TRY(Present(session, check, proposed, options.keep_tag));
   goes_on = may_go_on && !dry_run && proposed->plan.leaves_work;
   if (!dry_run) return Execute(session, *std::move(proposed), workshop, {options, "", goes_on});
   FillNotCommitted(session.report);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "caulk/caulk.h"
+#include "commands/execute.h"
 #include "commands/fill_report.h"
 #include "findings/summary_keys.h"
 #include "plan/inverse.h"
@@ -195,6 +196,12 @@ bool IsWanted(const plan::MetadataRepair& repair, const Result<const Snapshot*>&
 
 Status RunUndo(Session& session, const UndoOptions& options) {
   CAULK_TRY(session.Load());
+  if (!session.handle->keeps_history()) {
+    return Fail(ErrorKind::kUnsupported,
+                "undo needs the snapshots of {}, and Nessie shows only the newest. Take the repair "
+                "back in Nessie's own history, as with REVERT CONTENT in its CLI",
+                session.handle->name());
+  }
   CAULK_TRY(scan::RequireNotBehind(*session.handle, session.table));
   if (!options.dry_run)
     CAULK_TRY(commit::CheckWritable(*session.handle, session.table, session.branch));
@@ -223,8 +230,9 @@ Status RunUndo(Session& session, const UndoOptions& options) {
   CAULK_TRY(guard::Refusal(draft.declaration.difference));
 
   const bool is_unsafe = IsUnsafe(*target, draft);
-  FillUndo(inverse.fixes, draft, is_unsafe ? commit::ParentTagName(table, session.head()->id) : "",
-           session.report);
+  const std::string tag =
+      is_unsafe ? PresentTag(session, session.head()->id, options.keep_tag) : "";
+  FillUndo(inverse.fixes, draft, tag, session.report);
   if (draft.revision.changes.empty() && edited) return UndoEdits(session, edited, options.dry_run);
   if (draft.revision.changes.empty()) {
     AddWarning(fmt::format("nothing of snapshot {} is left to undo: {}", target->id,
@@ -253,7 +261,7 @@ Status RunUndo(Session& session, const UndoOptions& options) {
                                                   .draft = std::move(draft),
                                                   .workshop = workshop,
                                                   .summary = std::move(summary),
-                                                  .tag_parent = is_unsafe,
+                                                  .tag_parent = !tag.empty(),
                                                   .validate = validate,
                                                   .editor = editor});
   FillOutcome(outcome, session.report);

@@ -11,6 +11,7 @@
 #include "commit/rewrite.h"
 #include "commit/snapshot.h"
 #include "iceberg/manifest_list.h"
+#include "storage/objects.h"
 #include "storage/path.h"
 
 namespace caulk::commit {
@@ -249,6 +250,16 @@ Status CheckWritable(catalog::TableHandle& handle, const catalog::LoadedTable& t
     return Fail(ErrorKind::kUsage, "{} is a tag, and only a branch takes commits", ref->first);
   }
   return handle.CheckWritable(table);
+}
+
+std::string_view WhyNoTag(const catalog::TableHandle& handle, const iceberg::TableMetadata& table,
+                          bool is_wanted) {
+  if (!handle.keeps_history()) return "the catalog has no tags for a table";
+  if (!storage::RemoteScheme(table.location).empty() &&
+      storage::ObjectPath::Parse(table.location).bucket.ends_with("--table-s3")) {
+    return "a tag would stop snapshot expiry on S3 Tables";
+  }
+  return is_wanted ? "" : "--no-tag was given";
 }
 
 std::string ParentTagName(const iceberg::TableMetadata& table, int64_t parent_id) {

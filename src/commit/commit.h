@@ -36,6 +36,10 @@ struct Outcome {
 Status CheckWritable(catalog::TableHandle& handle, const catalog::LoadedTable& table,
                      std::string_view branch);
 
+/// Why the parent of an unsafe commit must go without a tag; empty if it can have one.
+std::string_view WhyNoTag(const catalog::TableHandle& handle, const iceberg::TableMetadata& table,
+                          bool is_wanted);
+
 /// A free name for the tag that keeps the parent of an unsafe commit.
 std::string ParentTagName(const iceberg::TableMetadata& table, int64_t parent_id);
 

@@ -181,6 +181,13 @@ const Option kOptions[] = {
      .help = "Exit 4 if a manifest under repair was replaced",
      .docs = "Exit 4 if a manifest under repair was replaced meanwhile. By default the approved "
              "fixes move to the new head."},
+    {.name = "--no-tag",
+     .type = TurnsOff({&CommitOptions::keep_tag, &UndoOptions::keep_tag}),
+     .commands = {kRepair, kApply, kUndo},
+     .heading = &kHowToCommit,
+     .echo = &EchoedOptions::fixes,
+     .help = "Do not tag the parent of an unsafe commit",
+     .docs = "Do not tag the parent of an unsafe commit. Expiry can then take the way back."},
     {.name = "--detached",
      .type = TurnsOn({&CommitOptions::detached, &UndoOptions::detached}),
      .commands = {kRepair, kApply, kUndo},

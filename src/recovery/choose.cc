@@ -228,6 +228,11 @@ class Chooser {
   }
 
   Status FromFolder(const std::string& from) {
+    if (!handle_.keeps_history()) {
+      return Fail(ErrorKind::kUsage,
+                  "Nessie's metadata files do not tell which is the newest, or of which branch. "
+                  "Name one with --from, or bring the table back in Nessie's own history");
+    }
     const std::string list = from.ends_with(".avro") ? catalog::AbsolutePath(from) : "";
     CAULK_ASSIGN(const std::string path,
                  list.empty() ? MetadataFolderOf(from) : std::string(storage::Parent(list)));

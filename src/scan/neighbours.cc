@@ -56,6 +56,7 @@ bool IsOneFile(const catalog::TableHandle& handle) {
 Result<NeighbourCheck> CheckNeighbours(catalog::TableHandle& handle,
                                        const catalog::LoadedTable& table) {
   if (table.metadata_location.empty()) return NeighbourCheck();  // A server may keep no files.
+  if (!handle.keeps_history()) return NeighbourCheck();          // No file of its has a log.
   Result<findings::TableFaults> faults = Look(handle, table);
   if (faults.ok()) return NeighbourCheck{*std::move(faults)};
   if (faults.Is(ErrorKind::kInterrupted)) return faults.error();

@@ -1,5 +1,6 @@
 #include "scan/run_stage.h"
 
+#include "catalog/catalog.h"
 #include "caulk/caulk.h"
 #include "formats/json.h"
 
@@ -53,7 +54,7 @@ Result<Delivery> Unship(std::string_view bytes, const TaskBlocks& blocks) {
       .table = std::make_shared<iceberg::TableModel>(std::move(metadata)),
       .storage_options = {std::move(shipment.storage_properties), std::move(shipment.map_prefix),
                           shipment.max_rate}};
-  CAULK_ASSIGN(std::shared_ptr<Storage> base, OpenStorage(access.storage_options));
+  CAULK_ASSIGN(std::shared_ptr<Storage> base, catalog::ReopenStorage(access.storage_options));
   access.storage = std::make_shared<storage::Overlay>(std::move(base), std::move(shipment.layers));
   // An executor without the driver's view of storage would call everything missing.
   const Status seen =

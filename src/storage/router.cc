@@ -308,11 +308,12 @@ class Router final : public Storage {
     grants_ = grants;
     const auto key = std::tuple(kind, grant, std::string(authority));
     if (const auto known = stores_.find(key); known != stores_.end()) return known->second;
-    return stores_.emplace(key, Open(kind, authority, Granted(properties_, grant))).first->second;
+    return stores_.emplace(key, Open(kind, authority, grant)).first->second;
   }
 
   Result<std::shared_ptr<Storage>> Open(StoreKind kind, std::string_view authority,
-                                        const Properties& properties) {
+                                        const Grant* grant) {
+    const Properties properties = Granted(properties_, grant);
     if (kind != StoreKind::kS3) {
       CAULK_ASSIGN(const CloudApi* api, LoadModule<CloudApi>("cloud"));
       if (!blob_http_) {
@@ -331,7 +332,7 @@ class Router final : public Storage {
       CAULK_ASSIGN(HttpOptions options, S3Client::ReadHttpOptions(properties));
       http_ = std::make_shared<HttpClient>(std::move(options), gate_);
     }
-    CAULK_ASSIGN(auto client, S3Client::Open(properties, http_));
+    CAULK_ASSIGN(auto client, S3Client::Open(properties, http_, grant ? grant->signer : nullptr));
     return MakeS3Storage(std::move(client));
   }
 

@@ -10,10 +10,13 @@
 
 namespace caulk::storage {
 
+class RemoteSigner;
+
 /// Settings, credentials mostly, for the paths that start with a prefix.
 struct Grant {
   std::string prefix;
   Properties properties;
+  std::shared_ptr<RemoteSigner> signer;  ///< If not null, it stands in for S3's keys.
 
   bool operator==(const Grant&) const = default;
 };

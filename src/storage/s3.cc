@@ -141,17 +141,12 @@ class S3Storage final : public Storage {
                 const std::function<S3Call(const FileRequest&)>& make, const TailCallback& callback,
                 const Handler& handle) {
     const auto path = [&](size_t k) { return S3Path::Parse(requests[indexes[k]].path); };
-    client_->http().SendAll({
-        .count = indexes.size(),
-        .make = [&](size_t k) { return client_->MakeRequest(path(k), make(requests[indexes[k]])); },
-        .judge = [&](size_t k,
-                     const HttpReply& reply) { return client_->Judge(path(k), reply, false); },
-        .done =
-            [&](size_t k, const Result<HttpReply>& reply) {
-              if (reply.ok()) return handle(indexes[k], path(k), *reply);
-              callback(indexes[k], reply.error().While("cannot read", path(k).url));
-            },
-    });
+    client_->SendAll(
+        indexes.size(), path, [&](size_t k) { return make(requests[indexes[k]]); },
+        [&](size_t k, const Result<HttpReply>& reply) {
+          if (reply.ok()) return handle(indexes[k], path(k), *reply);
+          callback(indexes[k], reply.error().While("cannot read", path(k).url));
+        });
   }
 
   /// Returns those that the store refused.

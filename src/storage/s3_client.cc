@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "storage/path.h"
@@ -86,8 +87,10 @@ S3Client::S3Client(const Properties& properties, std::shared_ptr<HttpClient> htt
 }
 
 Result<std::shared_ptr<S3Client>> S3Client::Open(const Properties& properties,
-                                                 std::shared_ptr<HttpClient> http) {
+                                                 std::shared_ptr<HttpClient> http,
+                                                 std::shared_ptr<RemoteSigner> signer) {
   auto client = std::make_shared<S3Client>(properties, std::move(http));
+  client->signer_ = std::move(signer);
   CAULK_ASSIGN(client->is_anonymous_, BoolSetting(properties, "s3.anonymous", false));
   CAULK_ASSIGN(client->requester_pays_, BoolSetting(properties, "s3.requester-pays", false));
   CAULK_ASSIGN(const bool by_path,
@@ -105,11 +108,15 @@ std::string S3Client::RegionOf(std::string_view bucket) {
   return credentials_.region().empty() ? "us-east-1" : credentials_.region();
 }
 
-Result<HttpRequest> S3Client::MakeRequest(const S3Path& path, const S3Call& call) {
+Result<HttpRequest> S3Client::MakeUnsigned(const S3Path& path, const S3Call& call,
+                                           std::string_view region) {
   if (path.bucket.empty() || (path.key.empty() && !call.on_bucket)) {
     return Fail(ErrorKind::kUnavailable, "{} is not of the form s3://bucket/key", path.url);
   }
-  const std::string region = RegionOf(path.bucket);
+  if (endpoint_.empty() && path.bucket.ends_with("--x-s3")) {
+    return Fail(ErrorKind::kUnsupported,
+                "{} is in a directory bucket (S3 Express), which is not supported", path.url);
+  }
   HttpRequest request{.method = call.method,
                       .url = endpoint_.empty() ? "https://" + AwsHost("s3", region) : endpoint_,
                       .headers = call.headers,
@@ -137,17 +144,30 @@ Result<HttpRequest> S3Client::MakeRequest(const S3Path& path, const S3Call& call
     const std::string md5 = Md5(call.body);
     if (!md5.empty()) request.headers["content-md5"] = Base64(md5);
   }
-  if (is_anonymous_) return request;
-  CAULK_ASSIGN(const AwsKeys keys, credentials_.Get());
-  SignAwsRequest(request, keys, region, "s3", NowMs());
   return request;
+}
+
+RemoteSigner::Job S3Client::MakeJob(const S3Path& path, const S3Call& call) {
+  const std::string region = RegionOf(path.bucket);
+  return {MakeUnsigned(path, call, region), region};
+}
+
+Result<HttpRequest> S3Client::MakeRequest(const S3Path& path, const S3Call& call) {
+  RemoteSigner::Job job = MakeJob(path, call);
+  if (signer_) {
+    signer_->Sign({&job, 1});
+  } else if (job.request.ok() && !is_anonymous_) {
+    CAULK_ASSIGN(const AwsKeys keys, credentials_.Get());
+    SignAwsRequest(*job.request, keys, job.region, "s3", NowMs());
+  }
+  return std::move(job.request);
 }
 
 Retry S3Client::Judge(const S3Path& path, const HttpReply& reply, bool at_most_once) {
   if (reply.succeeded()) return Retry::kNo;
   const std::string code = XmlText(reply.body, "Code");
   if (code == "RequestTimeout") return Retry::kLater;
-  if (code == "ExpiredToken" && credentials_.Renew()) return Retry::kNow;
+  if (code == "ExpiredToken" && (signer_ || credentials_.Renew())) return Retry::kNow;
   if (reply.status == 301 || reply.status == 307 || reply.status == 400) {
     std::string region = Setting(reply.headers, {"x-amz-bucket-region"});
     if (region.empty() && code == "AuthorizationHeaderMalformed") {
@@ -168,6 +188,32 @@ Result<HttpReply> S3Client::Send(const S3Path& path, const S3Call& call) {
                      [&](const HttpReply& reply) { return Judge(path, reply, call.at_most_once); });
 }
 
+void S3Client::SendAll(size_t count, const std::function<S3Path(size_t)>& path,
+                       const std::function<S3Call(size_t)>& call,
+                       const std::function<void(size_t, const Result<HttpReply>&)>& done) {
+  // Each signature costs a round trip, so those of the next first tries are asked for together.
+  constexpr size_t kSignedAhead = 128;
+  std::vector<RemoteSigner::Job> ahead;
+  size_t first_ahead = 0;
+  size_t untried = 0;
+  const auto make = [&](size_t i) -> Result<HttpRequest> {
+    if (!signer_ || i != untried) return MakeRequest(path(i), call(i));
+    if (untried++ == first_ahead + ahead.size()) {
+      first_ahead = i;
+      ahead.clear();
+      for (size_t k = i; k < std::min(count, i + kSignedAhead); ++k)
+        ahead.push_back(MakeJob(path(k), call(k)));
+      signer_->Sign(ahead);
+    }
+    return std::move(ahead[i - first_ahead].request);
+  };
+  http_->SendAll(
+      {.count = count,
+       .make = make,
+       .judge = [&](size_t i, const HttpReply& reply) { return Judge(path(i), reply, false); },
+       .done = done});
+}
+
 Error S3Client::ErrorOf(std::string_view verb, const S3Path& path, const HttpReply& reply) {
   const std::string code = XmlText(reply.body, "Code");
   const bool is_missing = reply.status == 404 && (code == "NoSuchKey" || code == "NoSuchVersion");
@@ -176,9 +222,11 @@ Error S3Client::ErrorOf(std::string_view verb, const S3Path& path, const HttpRep
   if (!code.empty()) {
     error.message += fmt::format(" {:.100}: {:.300}", code, XmlText(reply.body, "Message"));
   }
+  if (!is_missing && reply.status != 0 && !endpoint_.empty())
+    error.message += fmt::format(" (from {})", WithoutSecrets(endpoint_));
   if (code == "InvalidObjectState") {
     error.message += " (it is archived, and must be restored first)";
-  } else if (reply.status == 403 && !is_anonymous_) {
+  } else if (reply.status == 403 && !is_anonymous_ && !signer_) {
     const Result<AwsKeys> keys = credentials_.Get();
     if (keys.ok() && keys->access_key_id.empty())
       error.message += " (no AWS credentials were found)";
@@ -200,14 +248,23 @@ bool S3Client::MayKeepVersions(const S3Path& path) {
   return may_keep_versions_[std::string(path.bucket)] = !never_had;
 }
 
+Result<std::string> S3Client::WriteProbe(const S3Path& path, std::string_view body) {
+  const S3Call put{.method = "PUT", .headers = encryption_headers_, .body = body};
+  std::string name = ProbePath(path.url);
+  CAULK_ASSIGN(HttpReply reply, Send(S3Path::Parse(name), put));
+  if (reply.status == 403) {  // SeaweedFS's table buckets take only names that engines write.
+    name = JoinPath(Parent(path.url), RandomUuid() + ".avro");
+    CAULK_ASSIGN(reply, Send(S3Path::Parse(name), put));
+  }
+  if (reply.succeeded()) return name;
+  return Error{ErrorKind::kUnavailable, ErrorOf("write beside", path, reply).message};
+}
+
 Status S3Client::ProveConditionalWrites(const S3Path& path) {
   if (const std::scoped_lock lock(mutex_); proven_buckets_.contains(path.bucket)) return {};
-  const std::string name = ProbePath(path.url);
+  CAULK_ASSIGN(const std::string name, WriteProbe(path, ""));
   const S3Path probe = S3Path::Parse(name);
   S3Call put{.method = "PUT", .headers = encryption_headers_};
-  CAULK_ASSIGN(const HttpReply first, Send(probe, put));
-  if (!first.succeeded())
-    return Error{ErrorKind::kUnavailable, ErrorOf("write", probe, first).message};
   put.headers["if-none-match"] = "*";
   const Result<HttpReply> second = Send(probe, put);
   std::ignore = Send(probe, {.method = "DELETE"});
@@ -226,7 +283,7 @@ Result<S3Conditions> S3Client::ProveConditions(const S3Path& path) {
   if (const auto known = conditions_.find(path.bucket); known != conditions_.end()) {
     return known->second;
   }
-  const std::string name = ProbePath(path.url);
+  CAULK_ASSIGN(const std::string name, WriteProbe(path, "x"));
   const S3Path probe = S3Path::Parse(name);
   const auto send = [&](const S3Call& call) -> Result<HttpReply> {
     CAULK_ASSIGN(HttpReply reply, Send(probe, call));
@@ -243,7 +300,6 @@ Result<S3Conditions> S3Client::ProveConditions(const S3Path& path) {
   std::string upload;
   const auto prove = [&]() -> Result<S3Conditions> {
     S3Conditions found;
-    CAULK_TRY(send({.method = "PUT", .headers = encryption_headers_, .body = "x"}));
     S3Call copy{.method = "PUT", .headers = encryption_headers_};
     copy.headers["x-amz-copy-source"] = UrlEncode(JoinPath(probe.bucket, probe.key), "/");
     copy.headers["x-amz-metadata-directive"] = "REPLACE";

@@ -10,6 +10,7 @@
 #include "storage/aws.h"
 #include "storage/http.h"
 #include "storage/objects.h"
+#include "storage/remote_signer.h"
 
 namespace caulk::storage {
 
@@ -38,13 +39,19 @@ class S3Client {
   static Status CheckSettings(const Properties& properties);
   static Result<HttpOptions> ReadHttpOptions(const Properties& properties);
   static Result<std::shared_ptr<S3Client>> Open(const Properties& properties,
-                                                std::shared_ptr<HttpClient> http);
+                                                std::shared_ptr<HttpClient> http,
+                                                std::shared_ptr<RemoteSigner> signer = nullptr);
 
   S3Client(const Properties& properties, std::shared_ptr<HttpClient> http);
 
   Result<HttpRequest> MakeRequest(const S3Path& path, const S3Call& call);
   Retry Judge(const S3Path& path, const HttpReply& reply, bool at_most_once);
   Result<HttpReply> Send(const S3Path& path, const S3Call& call);
+
+  /// Sends `count` requests that are safe to repeat, many at once, and calls back on this thread.
+  void SendAll(size_t count, const std::function<S3Path(size_t)>& path,
+               const std::function<S3Call(size_t)>& call,
+               const std::function<void(size_t, const Result<HttpReply>&)>& done);
 
   /// kNotFound for S3's own "no such key", and kUnavailable for all else.
   Error ErrorOf(std::string_view verb, const S3Path& path, const HttpReply& reply);
@@ -65,9 +72,15 @@ class S3Client {
 
  private:
   std::string RegionOf(std::string_view bucket);
+  Result<HttpRequest> MakeUnsigned(const S3Path& path, const S3Call& call, std::string_view region);
+  RemoteSigner::Job MakeJob(const S3Path& path, const S3Call& call);
+
+  /// Writes a file to try things on beside `path`, and gives its path.
+  Result<std::string> WriteProbe(const S3Path& path, std::string_view body);
 
   std::shared_ptr<HttpClient> http_;
   AwsCredentials credentials_;
+  std::shared_ptr<RemoteSigner> signer_;
   std::string endpoint_;  ///< Empty for AWS.
   bool is_anonymous_ = false;
   bool is_virtual_ = false;

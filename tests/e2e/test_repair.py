@@ -148,6 +148,23 @@ def test_unsafe_fix_states_the_rows_and_keeps_the_way_back(lake, forge):
     assert lake.column(ORDERS) == ALL_IDS[10:]
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_without_the_tag_it_says_that_nothing_holds_the_parent(lake, forge, is_saved):
+    lose_file(forge)
+    flags = ["--yes", "--unsafe-fixes", "--no-tag"]
+    if is_saved:
+        lake.run("repair", ORDERS, "--unsafe-fixes", "--save-plan", lake.folder / "plan")
+        repaired = lake.run("apply", lake.folder / "plan", *flags)
+    else:
+        repaired = lake.run("repair", ORDERS, *flags)
+    assert (repaired.status, repaired["plan"]["tag"]) == (0, None), repaired
+    assert "nothing holds" in repaired["warnings"][0]
+    undo = lake.run("undo", ORDERS, "--yes")["new_snapshot_id"]
+    redone = lake.run("undo", ORDERS, undo, *flags)
+    assert redone["committed"] and "nothing holds" in redone["warnings"][0], redone
+    assert list(lake.load(ORDERS).refs()) == ["main"] and lake.column(ORDERS) == ALL_IDS[10:]
+
+
 def test_the_tag_lasts_a_week_from_now_however_old_the_parent(lake, forge):
     """Engines measure a tag's age from its snapshot's timestamp."""
     with forge.table_metadata() as metadata:

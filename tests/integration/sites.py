@@ -9,6 +9,8 @@ import yaml
 from harness import Forge, Lake, caulk, caulk_json
 from harness.oracle import assert_statistics_hold
 from harness.orders import ALL_IDS, create_orders, hide_rows, miscount
+from harness.spark import add_catalog
+from integration import servers
 from integration.folder_catalog import FolderCatalog
 from integration.proxy import Reply
 from pyarrow.fs import FileSelector
@@ -24,6 +26,9 @@ class Site(Lake):
     `direct` are PyIceberg's settings. caulk gets `settings`, which tests may change, through a
     `.pyiceberg.yaml`. Commits pass `gate`, a proxy, if they cross a network; `store` is S3's.
     """
+
+    keeps_history = True  # It shows a table's older snapshots, branches and tags.
+    keeps_metadata = False  # It serves a copy of its own, and never reads the metadata file.
 
     def __init__(self, home, direct, proxied=(), gate=None, is_commit=None, store=None):
         self.home, self.gate, self.is_commit, self.store = Path(home), gate, is_commit, store
@@ -65,10 +70,20 @@ class Site(Lake):
 
     def create_damaged(self, **properties):
         """The usual table, with a wrong entry in each of two manifests."""
-        forge = self.create_orders(**properties)
+        self.create_orders(**properties)
+        self.damage()
+
+    def damage(self):
+        forge = self.forge(self.table)
         miscount(forge)
         hide_rows(forge)
         assert not self.is_repaired()
+
+    def undo(self, repaired):
+        """Whether it committed. It must, just where the repair's report has offered it."""
+        committed = self.run("undo", self.table, "--yes")["committed"]
+        assert committed == repaired["plan"]["undoable"] == self.keeps_history
+        return committed
 
     def is_repaired(self, ids=ALL_IDS):
         """PyIceberg must find a whole table: the damaged one, or one that is right throughout."""
@@ -100,6 +115,18 @@ class Site(Lake):
 
         self.gate.rule = rule
         return commits
+
+
+def add_spark_catalog(site, spark, minio_url):
+    """Gives Spark a catalog in the site's SQLite file. It and its bucket have the name of the
+    site's namespace. Returns the flags that lead caulk there."""
+    name, uri = site.namespace, site.settings["uri"]
+    own = {"type": "jdbc", "uri": uri.replace("sqlite:///", "jdbc:sqlite:"), "clients": "1"}
+    store = {"io-impl": "org.apache.iceberg.aws.s3.S3FileIO", "s3.path-style-access": "true"}
+    store |= servers.s3_properties(minio_url) | {"client.region": servers.REGION}
+    add_catalog(spark, name, own | store | {"warehouse": f"s3://{name}"})
+    flags = [f"--property={k}={v}" for k, v in site.settings.items() if k.startswith("s3.")]
+    return ["--catalog", name, "--uri", uri, *flags]
 
 
 def is_glue_update(request):

@@ -8,7 +8,7 @@ import pytest
 from harness import CAULK, clean_environment
 from integration.proxy import Reply
 
-HTTP = ["rest", "glue", "s3_folder"]
+HTTP = ["rest", "glue", "s3_folder", "nessie", "seaweedfs"]
 over_http = pytest.mark.parametrize("site", HTTP, indirect=True)
 NOT_HTTP = ["postgres", "mariadb", "mysql", "hive2_alter", "hive4_unlocked"]
 over_any_network = pytest.mark.parametrize("site", [*HTTP, *NOT_HTTP], indirect=True)
@@ -41,7 +41,8 @@ def assert_lands(site, *rules, tries=1):
     outcome = repair(site, 0, True)
     assert len(commits) == tries and site.is_repaired()
     assert str(site.load(site.table).snapshots()[-1].snapshot_id) == outcome["new_snapshot_id"]
-    assert site.run("undo", site.table, "--yes")["committed"]
+    if not site.undo(outcome):
+        site.damage()
 
 
 @over_any_network

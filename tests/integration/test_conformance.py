@@ -5,9 +5,10 @@ from harness.orders import ALL_IDS, lose_file, miscount, order_rows
 from harness.process import Terminal
 
 REMOTE = ["s3_folder", "postgres", "postgres_v0", "rest", "glue"]
-REMOTE += ["mariadb", "mysql", "hive2", "hive4", "hive4_unlocked"]
+REMOTE += ["mariadb", "mysql", "hive2", "hive4", "hive4_unlocked", "nessie", "seaweedfs"]
 every_catalog = pytest.mark.parametrize("site", ["folder", "sqlite", *REMOTE], indirect=True)
 remote_catalogs = pytest.mark.parametrize("site", REMOTE, indirect=True)
+WITH_REFS = [name for name in REMOTE if name != "nessie"]
 
 
 @pytest.mark.parametrize(
@@ -33,8 +34,7 @@ def test_repairs_what_another_engine_wrote_and_goes_on_writing(site):
     assert site.is_repaired(list(range(50)))
     again = site.repair(site.table, "--depth", "data")
     assert (again.status, again["verdict"], again["committed"]) == (0, "sound", False), again
-    assert site.run("undo", site.table, "--yes")["committed"]
-    assert not site.is_repaired(list(range(50)))
+    assert site.undo(repaired) != site.is_repaired(list(range(50)))
 
 
 def lose_statistics(site):
@@ -65,17 +65,19 @@ def test_edits_the_metadata_file_and_undoes_that(site, with_entries):
     assert (repaired.status, repaired["committed"]) == (0, True), repaired
     after = site.load(site.table).metadata
     assert after.statistics == []
-    assert len(after.snapshots) == len(before.snapshots) + with_entries
-    assert len(after.metadata_log) == len(before.metadata_log) + 1
+    assert (after.current_snapshot_id != before.current_snapshot_id) == with_entries
+    if site.keeps_history:
+        assert len(after.snapshots) == len(before.snapshots) + with_entries
+        assert len(after.metadata_log) == len(before.metadata_log) + 1
 
     site.load(site.table).append(order_rows(40, 50))
-    assert site.run("undo", site.table, "--yes")["committed"]
-    undone = site.load(site.table).metadata
-    assert (undone.statistics, undone.properties) == ([lost], before.properties)
+    if site.undo(repaired):
+        undone = site.load(site.table).metadata
+        assert (undone.statistics, undone.properties) == ([lost], before.properties)
     assert site.column(site.table) == list(range(50))
 
 
-@every_catalog
+@pytest.mark.parametrize("site", ["folder", "sqlite", *WITH_REFS], indirect=True)
 def test_a_branch_keeps_its_retention_and_an_unsafe_repair_tags_its_parent(site):
     lose_file(site.create_orders())
     table = site.load(site.table)
@@ -114,7 +116,7 @@ def test_a_manifest_replaced_during_the_prompt_is_never_overwritten(site):
     assert site.is_repaired(ALL_IDS[:30])
 
 
-@remote_catalogs
+@pytest.mark.parametrize("site", WITH_REFS, indirect=True)
 def test_writers_that_commit_at_the_last_instant_lose_nothing(site):
     site.create_damaged()
     table = site.load(site.table)
@@ -152,11 +154,13 @@ def test_of_two_repairs_at_once_one_commits(site):
     site.on_commit(after_a_rival)
     late = site.repair(site.table)
     assert late["committed"] is False, late
-    assert site.is_repaired() and len(site.load(site.table).snapshots()) == 4
+    assert site.is_repaired() and site.load(site.table).metadata.last_sequence_number == 4
 
 
 @pytest.mark.parametrize(
-    "site", ["postgres", "mariadb", "hive2", "hive4_unlocked", "rest", "glue"], indirect=True
+    "site",
+    ["postgres", "mariadb", "hive2", "hive4_unlocked", "rest", "glue", "nessie", "seaweedfs"],
+    indirect=True,
 )
 def test_a_table_that_was_dropped_and_made_anew_is_left_alone(site):
     site.create_damaged()
@@ -184,6 +188,11 @@ def test_a_lost_metadata_file_is_damage_and_an_unknown_table_is_not(site):
     else:  # At a cut one, Iceberg's servlet retries for minutes.
         forge.delete(forge.metadata_location)
     found = site.check(site.table)
+    if site.keeps_metadata:  # No engine misses the file.
+        assert found.status == 0, found
+        site.load(site.table).append(order_rows(40, 50))
+        assert site.column(site.table) == list(range(50))
+        return
     assert (found.status, found.errors) == (1, {"metadata-missing"}), found
     repaired = site.repair(site.table, "--unsafe-fixes")
     if site.settings.get("uri", "").startswith("http"):  # REST has no way to move a pointer.

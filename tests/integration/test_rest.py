@@ -4,6 +4,7 @@ so a rule of the proxy plays the gateway that adds them."""
 import json
 import ssl
 import subprocess
+from base64 import b64decode
 from dataclasses import replace
 from urllib.parse import parse_qsl
 
@@ -11,10 +12,13 @@ import pytest
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
-from harness.orders import order_rows
+from harness.orders import lose_file, order_rows
 from integration import servers
 from integration.proxy import HttpProxy, Reply
+from integration.rest_sites import NO_KEYS
+from waiting import free_port
 
+DELEGATION = "x-iceberg-access-delegation"
 UNAUTHORIZED = {"error": {"type": "NotAuthorizedException", "code": 401}}
 
 
@@ -82,7 +86,8 @@ def test_bearer_token_and_custom_headers(rest):
 class TokenIssuer:
     """Only the newest token is good, and only for `uses` requests."""
 
-    def __init__(self, path, uses, life_seconds=3600):
+    def __init__(self, path, uses, life_seconds=3600, is_basic=False):
+        self.is_basic = is_basic
         self.path, self.uses, self.life_seconds = path, uses, life_seconds
         self.issued = self.left = 0
         self.refused = []
@@ -91,7 +96,10 @@ class TokenIssuer:
         if request.path == self.path:
             form = dict(parse_qsl(request.body.decode()))
             assert (form["grant_type"], form["scope"]) == ("client_credentials", "catalog")
-            if (form["client_id"], form["client_secret"]) != ("me", "s&cret:+1"):
+            login = f"{form.get('client_id')}:{form.get('client_secret')}"
+            if self.is_basic:
+                login = b64decode(request.headers.get("authorization", "")[6:]).decode()
+            if login != "me:s&cret:+1":
                 return Reply.of(401, {"error": "invalid_client", "error_description": str(form)})
             self.issued, self.left = self.issued + 1, self.uses
             return Reply.of(
@@ -115,14 +123,16 @@ def test_an_expired_token_is_renewed_even_for_the_commit(rest):
     assert issuer.refused.count("POST") == 1
 
 
-def test_a_token_is_renewed_before_it_expires(rest):
+@pytest.mark.parametrize("is_basic", [True, False])
+def test_a_token_is_renewed_before_it_expires(rest, is_basic):
     rest.create_damaged()
-    rest.gate.rule = issuer = TokenIssuer("/idp/token", uses=1, life_seconds=0)
+    rest.gate.rule = issuer = TokenIssuer("/idp/token", uses=1, life_seconds=0, is_basic=is_basic)
     client = {"client_id": "me", "client_secret": "s&cret:+1", "scope": "catalog"}
     oauth2 = {**client, "token_url": f"{rest.gate.url}/idp/token"}
     rest.settings["auth"] = {"type": "oauth2", "oauth2": oauth2}
     assert_repairs(rest)
     assert issuer.refused == []
+    assert any(b"client_secret" in request.body for request in rest.gate.requests) != is_basic
 
 
 def test_a_token_that_expires_for_good_fails_the_commit_cleanly(rest):
@@ -179,7 +189,7 @@ def test_a_private_ca_and_a_client_certificate(rest, rest_url, tmp_path):
 @pytest.mark.parametrize("told_of_expiry", [True, False])
 def test_vended_credentials_are_used_and_refreshed(rest, minio_url, told_of_expiry):
     rest.create_damaged()
-    rest.settings.update({"s3.access-key-id": None, "s3.secret-access-key": None})
+    rest.settings.update(NO_KEYS)
     location = rest.load(rest.table).location()
 
     def vend(**more):
@@ -191,11 +201,11 @@ def test_vended_credentials_are_used_and_refreshed(rest, minio_url, told_of_expi
     refreshes, refusals = [], []
 
     def gateway(request, forward):
-        assert request.headers["x-iceberg-access-delegation"] == "vended-credentials"
         if request.path.endswith("/credentials"):
             refreshes.append(request)
         elif not is_load(request):
             return forward(request)
+        assert request.headers[DELEGATION] == "vended-credentials"
         reply = forward(request) if is_load(request) else Reply.of(200, {})
         return amended(reply, **{"storage-credentials": fresh if refreshes else stale})
 
@@ -211,18 +221,106 @@ def test_vended_credentials_are_used_and_refreshed(rest, minio_url, told_of_expi
     assert len(refreshes) == 1 and bool(refusals) != told_of_expiry
 
 
-def test_remote_signing_is_refused_with_a_way_round_that_works(rest):
+def test_renewed_keys_serve_a_data_folder_outside_the_table(rest, minio_url):
+    rest.create_damaged(**{"write.data.path": f"s3://lake/elsewhere/{rest.namespace}"})
+    rest.settings.update(NO_KEYS)
+    location = rest.load(rest.table).location()
+    stale, fresh = servers.temporary_keys(minio_url), servers.temporary_keys(minio_url)
+    refusals = []
+
+    def gateway(request, forward):
+        keys = fresh if refusals else stale
+        scoped = {"storage-credentials": [{"prefix": location, "config": keys}]}
+        if request.path.endswith("/credentials"):
+            return Reply.of(200, scoped)
+        reply = forward(request)
+        return amended(reply, config=keys, **scoped) if is_load(request) else reply
+
+    def store(request, forward):
+        is_stale = stale["s3.access-key-id"] in request.headers["authorization"]
+        if is_stale and "/elsewhere/" in request.path:
+            refusals.append(request)
+            return Reply.s3_error(400, "ExpiredToken")
+        return forward(request)
+
+    rest.gate.rule, rest.store.rule = gateway, store
+    assert_repairs(rest)
+    assert refusals
+
+
+def test_a_server_that_has_no_keys_to_vend_is_asked_without(rest):
     rest.create_damaged()
-    keys = {name: rest.settings.pop(name) for name in ("s3.access-key-id", "s3.secret-access-key")}
-    rest.variables.update(
-        zip(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), keys.values(), strict=True)
+    refusal = {"message": "Credential vending was requested, but no credentials are available"}
+    rest.gate.rule = lambda r, forward: (
+        Reply.of(400, {"error": refusal}) if DELEGATION in r.headers else forward(r)
     )
-    config = {"s3.remote-signing-enabled": "true", "s3.signer": "S3V4RestSigner"}
-    rest.gate.rule = lambda r, forward: amended(forward(r), config=config)
-    refused = rest.check(rest.table)
-    assert (refused.status, refused["error"]["kind"]) == (2, "unsupported"), refused
-    assert "remote signing" in refused["error"]["message"]
-    assert rest.check(rest.table, *refused["error"]["message"].split()[-2:]).status == 1
+    assert_repairs(rest)
+    assert sum(DELEGATION in request.headers for request in rest.gate.requests) == 1
+
+
+def test_s3_tables_gets_no_tag(rest, s3):
+    s3.create_bucket(Bucket=f"{rest.namespace}--table-s3")
+    rows = order_rows(0, 10)
+    table = rest.catalog.create_table(rest.table, rows.schema, f"s3://{rest.namespace}--table-s3")
+    table.append(rows)
+    table.append(order_rows(10, 20))
+    lose_file(rest.forge(rest.table))
+    repaired = rest.repair(rest.table, "--unsafe-fixes")
+    assert (repaired.status, repaired["plan"]["tag"]) == (0, None), repaired
+    assert "nothing holds" in repaired["warnings"][0] and "S3 Tables" in repaired["warnings"][0]
+    assert list(rest.load(rest.table).refs()) == ["main"] and len(rest.column(rest.table)) == 10
+
+
+@pytest.mark.parametrize("site", ["rest", "nessie", "seaweedfs"], indirect=True)
+def test_errors_name_the_server_and_the_cause(site, minio_url):
+    site.create_damaged()
+    before, uri = site.files(), site.settings["uri"]
+
+    def assert_fails(address, cause):
+        failed = site.repair(site.table, "--uri", address)
+        message = failed["error"]["message"]
+        assert failed["committed"] is False and address in message and cause in message, failed
+
+    assert_fails(f"http://127.0.0.1:{free_port()}", "onnect")
+    assert_fails(uri.replace("http:", "https:"), "SSL")
+    assert_fails(minio_url, "HTTP 4")
+    denial = Reply.of(403, {"error": {"message": "not for you"}})
+    site.gate.rule = lambda r, forward: denial if is_load(r) else forward(r)
+    assert_fails(uri, "not for you")
+    site.on_commit(lambda *_: denial)
+    assert_fails(uri, "not for you")
+    assert site.files() == before
+
+
+@pytest.mark.parametrize("site", ["nessie", "seaweedfs"], indirect=True)
+def test_a_backup_is_restored_and_a_saved_plan_lands_on_a_later_head(site):
+    forge = site.create_orders()
+    lost = forge.files()[0]["file_path"]
+    copy = site.home / "backup" / lost.removeprefix(site.load(site.table).location() + "/")
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(forge.read(lost))
+    before = site.files()
+    forge.delete(lost)
+    restored = site.repair(site.table, "--restore-from", site.home / "backup")
+    assert (restored.status, site.files()) == (0, before), restored
+
+    site.damage()
+    assert site.run("repair", site.table, "--save-plan", site.home / "plan").status == 1
+    site.load(site.table).append(order_rows(40, 50))
+    assert site.run("apply", site.home / "plan", "--yes").status == 0
+    site.load(site.table).append(order_rows(50, 60))
+    assert site.is_repaired(list(range(60)))
+
+
+def test_seaweedfs_refuses_a_wrong_key(seaweedfs):
+    seaweedfs.create_damaged()
+    before = seaweedfs.files()
+    seaweedfs.settings["client.secret-access-key"] = "wrong-secret"
+    failed = seaweedfs.repair(seaweedfs.table)
+    assert (failed.status, failed["committed"], seaweedfs.files()) == (3, False, before), failed
+    said = json.dumps(failed.report)
+    assert seaweedfs.store.url in said and "SignatureDoesNotMatch" in said, failed
+    assert "wrong-secret" not in said
 
 
 def test_a_read_only_catalog_is_refused_before_anything_is_written(rest):

@@ -8,13 +8,12 @@ from urllib.parse import unquote
 
 import pytest
 from harness import caulk_json, recipes
-from harness.orders import ALL_IDS, lose_file
-from harness.spark import add_catalog
+from harness.orders import ALL_IDS
 from harness.verdicts import assert_commits, fixes_of_errors
 from harness.writer import Writer
-from integration import servers
 from integration.crashes import Tracer, killed_after_request
 from integration.proxy import HttpProxy, Reply
+from integration.sites import add_spark_catalog
 from integration.stand_ins import Gcs
 
 
@@ -51,10 +50,7 @@ def test_a_lifecycle_rule_took_every_file_of_a_spark_table(
     versioned, spark, s3, minio_url, version
 ):
     site, bucket = versioned, versioned.namespace
-    own = {"type": "jdbc", "uri": site.settings["uri"].replace("sqlite:///", "jdbc:sqlite:")}
-    store = {"io-impl": "org.apache.iceberg.aws.s3.S3FileIO", "s3.path-style-access": "true"}
-    store |= servers.s3_properties(minio_url) | {"client.region": servers.REGION}
-    add_catalog(spark, bucket, own | store | {"warehouse": f"s3://{bucket}", "clients": "1"})
+    flags = add_spark_catalog(site, spark, minio_url)
     table = f"{bucket}.db.t"
     for statement in (
         f"""CREATE TABLE {table} USING iceberg PARTITIONED BY (bucket(2, id))
@@ -67,8 +63,6 @@ def test_a_lifecycle_rule_took_every_file_of_a_spark_table(
     for item in s3.list_objects_v2(Bucket=bucket)["Contents"]:
         s3.delete_object(Bucket=bucket, Key=item["Key"])
 
-    flags = ["--catalog", bucket, "--uri", site.settings["uri"]]
-    flags += [f"--property={k}={v}" for k, v in site.settings.items() if k.startswith("s3.")]
     found = site.check("db.t", *flags)
     assert fixes_of_errors(found) == {"safe"} and writes(site) == []
     assert found.errors == {
@@ -96,13 +90,18 @@ def test_the_newest_version_that_agrees_takes_a_broken_files_place(versioned):
     assert {forge.read(f"s3://{match[1]}") for match in kept} == {b"broken"}
 
 
-def test_a_denied_search_is_said(versioned):
+@pytest.mark.parametrize("level", range(4), ids=["data", "manifest", "list", "metadata"])
+def test_a_denied_search_is_said(versioned, level):
     site = versioned
-    lose_file(create_orders(site))
+    forge = create_orders(site)
+    lost = every_level(forge)
+    for path in lost[min(level, 1) : level + 1]:  # With its manifest, a list could be rebuilt.
+        forge.delete(path)
     site.store.rule = lambda request, forward: (
         Reply.s3_error(403, "AccessDenied") if "versions=" in request.path else forward(request)
     )
-    (finding,) = site.check(site.table).findings("file-missing")
+    finding = site.check(site.table).findings(severity="error")[0]
+    assert lost[level] in (finding["file"], finding["manifest"])
     assert "older versions could not be looked for" in finding["advice"]
 
 

@@ -6,10 +6,14 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from harness import Forge, recipes
 from harness.orders import ALL_IDS, lose_file
+from harness.puffin import add_second_vector
 from integration import servers
 from integration.proxy import Reply
 from integration.servers import KEY_ID, ROLE_ARN, SECRET_KEY
+from integration.sites import add_spark_catalog
+from pyiceberg.io import load_file_io
 
 KEYS = f"aws_access_key_id = {KEY_ID}\r\naws_secret_access_key = {SECRET_KEY}\r\n"
 VARIABLES = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET_KEY}
@@ -34,6 +38,9 @@ def test_every_source_of_credentials(site):
     (site.home / ".aws/config").write_text(
         f"[profile role]\nrole_arn = {ROLE_ARN}\nsource_profile = own\n"
         f"[profile process]\ncredential_process = cat {site.home}/keys.json\n"
+        f"[profile on-process]\nrole_arn = {ROLE_ARN}\nsource_profile = process\n"
+        f"[profile failing]\ncredential_process = cat {site.home}/keys.json; exit 1\n"
+        "[profile silent]\ncredential_process = true\n"
     )
     shared = {"client.access-key-id": KEY_ID, "client.secret-access-key": SECRET_KEY}
     for variables, settings, is_role in (
@@ -43,6 +50,8 @@ def test_every_source_of_credentials(site):
         ({"AWS_PROFILE": "process"}, {}, False),
         ({**VARIABLES, "AWS_SECRET_ACCESS_KEY": "wrong"}, {"s3.profile-name": "own"}, False),
         ({"AWS_PROFILE": "role"}, {}, True),
+        ({"AWS_PROFILE": "on-process"}, {}, True),
+        ({}, {"s3.profile-name": "process"}, False),
         (VARIABLES, {"s3.role-arn": ROLE_ARN}, True),
     ):
         site.variables = variables
@@ -59,13 +68,44 @@ def test_every_source_of_credentials(site):
         refused = site.check(site.table)
         assert refused.status == status and cause in refused["error"]["message"], refused
 
+    site.variables = {}
+    for profile, cause in (("failing", "failed"), ("silent", "printed no keys")):
+        refused = site.text("check", site.table, f"--property=s3.profile-name={profile}")
+        assert refused.returncode == 2 and f"'{profile}' {cause}" in refused.stderr, refused
+        assert SECRET_KEY not in refused.stdout + refused.stderr
+
+
+def documented_policy(bucket, folder):
+    page = (Path(__file__).parents[2] / "docs/storage.md").read_text()
+    policy = page.split("```json")[1].split("```")[0]
+    return json.loads(policy.replace("BUCKET", bucket).replace("TABLE", folder))["Statement"]
+
+
+def test_the_documented_permissions_let_a_vector_be_written(site, spark, s3, minio_url):
+    bucket, table = site.namespace, f"{site.namespace}.db.t"
+    s3.create_bucket(Bucket=bucket)
+    flags = add_spark_catalog(site, spark, minio_url)
+    spark.sql(
+        f"""CREATE TABLE {table} USING iceberg
+            TBLPROPERTIES ('format-version'='3', {recipes.MERGE_ON_READ})
+            AS SELECT id FROM range(0, 10, 1, 1)"""
+    )
+    spark.sql(f"DELETE FROM {table} WHERE id = 5")
+    location = site.check("db.t", *flags)["metadata_location"]
+    add_second_vector(Forge(location, load_file_io(site.catalog.properties, location)), [7])
+
+    keys = servers.temporary_keys(minio_url, *documented_policy(bucket, "db/t"))
+    flags += [f"--property={key}={value}" for key, value in keys.items()]
+    repaired = site.repair("db.t", *flags, "--unsafe-fixes")
+    assert (repaired.status, repaired["committed"]) == (0, True), repaired
+    assert any(r.method == "PUT" and r.path.endswith(".puffin") for r in site.store.requests)
+    spark.sql(f"REFRESH TABLE {table}")
+    assert sorted(row.id for row in spark.table(table).collect()) == [0, 1, 2, 3, 4, 6, 8, 9]
+
 
 def test_the_documented_permissions_are_enough_and_needed(site, minio_url):
     site.create_damaged()
-    page = (Path(__file__).parents[2] / "docs/storage.md").read_text()
-    policy = page.split("```json")[1].split("```")[0]
-    policy = policy.replace("BUCKET", "lake").replace("TABLE", f"tables/{site.namespace}/orders")
-    statements = json.loads(policy)["Statement"]
+    statements = documented_policy("lake", f"tables/{site.namespace}/orders")
     reading = [statement for statement in statements if statement["Sid"] != "Repair"]
 
     site.settings.update(servers.temporary_keys(minio_url, *reading))

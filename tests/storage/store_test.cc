@@ -12,6 +12,7 @@
 #include "storage/blob_api.h"
 #include "storage/path.h"
 #include "storage/router.h"
+#include "storage/s3_client.h"
 #include "storage/settings.h"
 #include "support/testing.h"
 
@@ -412,6 +413,17 @@ TEST(Paths, OfOtherStoresAreRefusedByName) {
   ASSERT_OK_AND_ASSIGN(const auto storage, OpenStorage({}));
   EXPECT_THAT(storage->Stat("hdfs://namenode/x"), FailsWith(ErrorKind::kUnsupported, "HDFS"));
   EXPECT_THAT(storage->List("oss://b/x"), FailsWith(ErrorKind::kUnsupported, "--map-prefix"));
+}
+
+TEST(Paths, OfOneLakeAndS3ExpressAreKnown) {
+  ASSERT_OK_AND_ASSIGN(const AzureAccount account,
+                       ReadAzureAccount("work@onelake.dfs.fabric.microsoft.com", {}));
+  EXPECT_EQ(account.name + account.blob_authority, "onelake.blob.fabric.microsoft.com");
+
+  for (const char* name : {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}) unsetenv(name);
+  ASSERT_OK_AND_ASSIGN(const auto client, S3Client::Open({{"s3.anonymous", "true"}}, nullptr));
+  EXPECT_THAT(client->MakeRequest(S3Path::Parse("s3://b--usw2-az1--x-s3/a"), {}),
+              FailsWith(ErrorKind::kUnsupported, "S3 Express"));
 }
 
 TEST(Settings, CredentialsThatOnlyArrowCanUseAreNamed) {
