@@ -16,7 +16,6 @@ namespace {
 
 using nlohmann::json;
 using storage::HttpReply;
-using storage::Setting;
 
 /// The metadata file that a server's error message names, if any.
 std::string MetadataFileIn(std::string_view message) {

@@ -150,6 +150,7 @@ Result<AwsKeys> AwsCredentials::FromProcess(const std::string& profile,
                                             const std::string& command) {
   constexpr size_t kMaxOutputBytes = 64 << 10;
   std::string output(kMaxOutputBytes, '\0');
+  // NOLINTNEXTLINE(bugprone-command-processor): the user's own profile gives a shell command.
   FILE* pipe = popen(command.c_str(), "re");
   output.resize(pipe == nullptr ? 0 : std::fread(output.data(), 1, output.size(), pipe));
   const bool has_failed = pipe == nullptr || pclose(pipe) > 0;
