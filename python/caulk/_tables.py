@@ -59,6 +59,7 @@ class CommitFlags(ConnectionFlags, total=False):
     unsafe_fixes: bool
     detached: bool
     no_rebase: bool
+    no_tag: bool
     message: str
 
 
@@ -79,6 +80,7 @@ class UndoFlags(ConnectionFlags, total=False):
     dry_run: bool
     unsafe_fixes: bool
     detached: bool
+    no_tag: bool
     message: str
 
 
