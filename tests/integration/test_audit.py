@@ -28,7 +28,7 @@ def recipe(function):
 
 @pytest.mark.parametrize(
     "site",
-    ["s3_folder", "sqlite_on_s3", "sqlite_on_gcs", "sqlite_on_azure", "rest", "glue", "postgres"],
+    ["s3_folder", "sqlite_on_s3", "sqlite_on_gcs", "sqlite_on_azure", "rest", "glue", "postgres", "hive2"],
     indirect=True,
 )
 def test_with_the_state_in_the_same_store(site):
@@ -71,7 +71,7 @@ def test_requests_on_s3(sqlite_on_s3, tmp_path):
     denial = Reply.s3_error(403, "AccessDenied")
     site.store.rule = lambda r, forward: denial if "list-type" in r.path else forward(r)
     run = audit()
-    assert (run.status, run.opened) == (0, 0) and "AccessDenied" in run.totals["warnings"][0]
+    assert (run.status, run.opened) == (0, 0) and "AccessDenied" in run[site.table]["warnings"][0]
 
 
 @pytest.mark.parametrize("site", ["rest", "glue"], indirect=True)

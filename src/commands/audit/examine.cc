@@ -68,8 +68,7 @@ class Examiner {
     });
   }
 
-  Status Prepare(const Session& session, const iceberg::Snapshot* head,
-                 scan::CheckRequest& request) {
+  Status Prepare(Session& session, const iceberg::Snapshot* head, scan::CheckRequest& request) {
     const iceberg::TableMetadata& table = *session.table.metadata;
     storage_ = session.handle->storage();
     account_.Watch(*storage_);
@@ -92,8 +91,9 @@ class Examiner {
     }
     const Status listed = prover_->Survey(table, files);
     if (listed.ok() || listed.Is(ErrorKind::kInterrupted)) return listed;
-    out_.warnings.push_back(fmt::format("each file of {} costs a request in every run: {}",
-                                        target_.name, listed.error().message));
+    AddWarning(fmt::format("each file of {} costs a request in every run: {}", target_.name,
+                           listed.error().message),
+               session.report);
     return {};
   }
 
