@@ -4,8 +4,11 @@
 get_property(modules GLOBAL PROPERTY CAULK_MODULES)
 
 if(SKBUILD)
-  set_target_properties(caulk caulk_python ${modules} PROPERTIES INSTALL_RPATH $ORIGIN/../pyarrow)
+  set_target_properties(caulk caulk_python ${modules} PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS caulk caulk_python ${modules} DESTINATION caulk)
+  if(CAULK_MARIADB_PLUGINS)
+    install(FILES ${CAULK_MARIADB_PLUGINS} DESTINATION caulk/mariadb)
+  endif()
   include(cmake/SparkPlugin.cmake)
   return()
 endif()

@@ -3,7 +3,7 @@
 if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
   set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
 endif()
-find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_Development.Module_FOUND)
   message(FATAL_ERROR "Python's headers are missing. On Debian or Ubuntu, install them with:\n"
                       "  sudo apt-get install python3-dev")
@@ -20,13 +20,21 @@ file(CREATE_LINK ${nanobind_DIR}/.. ${PROJECT_BINARY_DIR}/nanobind-home SYMBOLIC
 set(NB_DIR ${PROJECT_BINARY_DIR}/nanobind-home)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
-nanobind_add_module(caulk_python NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+nanobind_add_module(caulk_python STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_link_libraries(caulk_python PRIVATE caulk_report caulk_options caulk_checkpoint)
 target_link_options(caulk_python PRIVATE LINKER:--exclude-libs,ALL)
 # This is glue, which is called once for a frame or a table.
 target_compile_options(caulk_python PRIVATE -O1)
 set_target_properties(caulk_python PROPERTIES OUTPUT_NAME _native
                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(SKBUILD)
+  file(GLOB notices ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/*)
+  install(FILES ${notices} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/nanobind)
+  # Its hash map has its licence at the head of each file.
+  install(FILES ${NB_DIR}/ext/robin_map/include/tsl/robin_growth_policy.h
+          DESTINATION ${SKBUILD_METADATA_DIR}/licenses/robin-map)
+endif()
 
 # In a checkout that ./dev set up, .venv imports the package from this folder.
 if(Python_EXECUTABLE STREQUAL ${PROJECT_SOURCE_DIR}/.venv/bin/python AND NOT SKBUILD)

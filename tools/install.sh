@@ -33,6 +33,20 @@ install_requirements() {
   cp "$1" "$stamp"
 }
 
+# install_conda FOLDER ARG...: packages of conda-forge. A change of the arguments installs them anew.
+install_conda() {
+  local folder=$1
+  shift
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "$*" ] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "dev: micromamba is needed to install $*. See https://mamba.readthedocs.io" >&2
+    return 1
+  fi
+  rm -rf "$folder"
+  micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@"
+  echo "$*" >"$folder/installed"
+}
+
 install_toolchain() {
   install_debs ca-certificates ccache cmake g++ git mold ninja-build python3-dev python3-venv \
     libcli11-dev libcurl4-openssl-dev libdeflate-dev libfmt-dev libgmock-dev libisal-dev \

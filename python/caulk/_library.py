@@ -1,16 +1,17 @@
-"""Loads the C++ library as `native`."""
+"""Loads the C++ library as `native`, so that its Arrow and a pyarrow's never share a symbol."""
 
-from caulk import _program
+import ctypes
+import os
+import sys
 
-if _folder := _program.distant_arrow():
-    import ctypes
-    from pathlib import Path
-
-    # The linker would not find these by itself, but it uses what is already loaded.
-    for _name in ("arrow", "parquet", "arrow_flight", "arrow_s3", "arrow_gcs", "arrow_azure"):
-        for _file in Path(_folder).glob(f"lib{_name}.so.*"):
-            ctypes.CDLL(str(_file))
-
-import caulk._native as native
+# Binding deeply does not go well with a preloaded allocator, so it is kept for where it is needed:
+# after a pyarrow that was loaded with RTLD_GLOBAL. src/base/module.cc does the same.
+_is_arrow_global = hasattr(ctypes.CDLL(None), "_ZN5arrow12GetBuildInfoEv")
+_flags = sys.getdlopenflags()
+sys.setdlopenflags(os.RTLD_NOW | os.RTLD_LOCAL | (os.RTLD_DEEPBIND if _is_arrow_global else 0))
+try:
+    import caulk._native as native
+finally:
+    sys.setdlopenflags(_flags)
 
 __all__ = ["native"]

@@ -14,13 +14,16 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-import pyarrow as pa
-
 from caulk import _program
+from caulk._arrow import pyarrow
 from caulk._library import native
 from caulk.errors import CaulkError, NotFoundError, UnavailableError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 COMPRESSIONS = {None: 0, "none": 0, "lz4": 1, "zstd": 2}
 _FRAME_BYTES = 4 << 20
@@ -82,7 +85,7 @@ def _start_server(ticket: Ticket, host: str, home: Path, lock: int) -> None:
     with tempfile.TemporaryFile() as complaints:
         server = subprocess.Popen(
             [_program.path(), "checkpoint", "serve", *(f"--{k}={v}" for k, v in options.items())],
-            env=_program.environment() | {"CAULK_CHECKPOINT_TOKEN": ticket.token},
+            env=os.environ | {"CAULK_CHECKPOINT_TOKEN": ticket.token},
             cwd="/",
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -162,6 +165,7 @@ def targets(ticket: Ticket, host: str, partition: int) -> list[str]:
 
 def _frames(batch: pa.RecordBatch) -> Iterator[tuple[pa.Buffer, int]]:
     """Each frame is a whole Arrow IPC stream, so it can be read without any other."""
+    pa = pyarrow("a checkpoint")
     step = max(1, batch.num_rows * _FRAME_BYTES // max(1, batch.get_total_buffer_size()))
     if step < batch.num_rows:  # The quick measure counts all of what a slice was cut from.
         step = max(1, batch.num_rows * _FRAME_BYTES // max(1, pa.ipc.get_record_batch_size(batch)))
@@ -184,6 +188,7 @@ def store(ticket: Ticket, host: str, partition: int, batches: Iterable[pa.Record
 
 def read(ticket: Ticket, host: str, sealed: bytes) -> Iterator[pa.RecordBatch]:
     """The sealed value of a partition, from this host's copy if that is good."""
+    pa = pyarrow("a checkpoint")
     receipt = native.Receipt.decode(sealed)
     near = (place for place, _ in receipt.copies if ticket.roster and host_of(place) == host)
     try:

@@ -5,25 +5,43 @@ from __future__ import annotations
 import html
 import json
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import pyarrow as pa
-
+from caulk._arrow import pyarrow
 from caulk._library import native
 
-FINDINGS_SCHEMA = pa.schema(
-    [
-        *((name, pa.string()) for name in ("code", "name", "severity", "fix", "file", "manifest")),
-        ("field_id", pa.int32()),
-        *((name, pa.string()) for name in ("column", "recorded", "actual", "message", "advice")),
-        ("partition", pa.string()),
-        ("snapshot_id", pa.string()),
-        ("rows_at_stake", pa.int64()),
-        ("planned", pa.bool_()),
-        ("source", pa.string()),
-    ]
-)
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 _BATCH_ROWS = 16_384
+
+
+def _findings_schema() -> pa.Schema:
+    pa = pyarrow("Result.findings")
+    return pa.schema(
+        [
+            *(
+                (name, pa.string())
+                for name in ("code", "name", "severity", "fix", "file", "manifest")
+            ),
+            ("field_id", pa.int32()),
+            *(
+                (name, pa.string())
+                for name in ("column", "recorded", "actual", "message", "advice")
+            ),
+            ("partition", pa.string()),
+            ("snapshot_id", pa.string()),
+            ("rows_at_stake", pa.int64()),
+            ("planned", pa.bool_()),
+            ("source", pa.string()),
+        ]
+    )
+
+
+def __getattr__(name: str) -> object:
+    if name == "FINDINGS_SCHEMA":
+        return _findings_schema()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 class Fields(dict[str, Any]):
@@ -76,12 +94,13 @@ class Result:
     @cached_property
     def findings(self) -> pa.Table:
         """One row for each finding. They stay in their sealed checkpoint until this is read."""
-        batches: list[pa.RecordBatch] = []
+        pa, schema = pyarrow("Result.findings"), _findings_schema()
+        batches: list[Any] = []
         rows: list[tuple[Any, ...]] = []
 
         def flush() -> None:
             if rows:
-                batches.append(pa.record_batch(list(zip(*rows, strict=True)), FINDINGS_SCHEMA))
+                batches.append(pa.record_batch(list(zip(*rows, strict=True)), schema))
                 rows.clear()
 
         def add(row: tuple[Any, ...]) -> None:
@@ -91,7 +110,7 @@ class Result:
 
         self._report.visit_findings(add)
         flush()
-        return pa.Table.from_batches(batches, FINDINGS_SCHEMA)
+        return pa.Table.from_batches(batches, schema)
 
     def to_json(self) -> str:
         """What `--output json` prints."""

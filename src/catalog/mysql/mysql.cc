@@ -1,9 +1,12 @@
 // MySQL and MariaDB, through MariaDB's connector, which speaks to both.
 
+#include <dlfcn.h>
 #include <errmsg.h>
 #include <mysql.h>
 #include <mysqld_error.h>
+#include <unistd.h>
 
+#include "base/certificates.h"
 #include "base/error.h"
 #include "base/module.h"
 #include "base/text.h"
@@ -34,6 +37,15 @@ const char* Hint(unsigned code) {
 }
 
 const char* OrNull(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+
+/// The folder in which a wheel has the connector's ways to log in; empty if this is no wheel.
+std::string BundledPlugins() {
+  Dl_info module;
+  if (dladdr(&kReplyTimeoutSeconds, &module) == 0) return {};
+  const std::string_view file = module.dli_fname;
+  const std::string folder = fmt::format("{}/mariadb", file.substr(0, file.rfind('/')));
+  return access(folder.c_str(), F_OK) == 0 ? folder : "";
+}
 
 class Mysql final : public Database {
  public:
@@ -111,9 +123,13 @@ class Mysql final : public Database {
     mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &offers_tls);
     mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
+    if (const std::string plugins = BundledPlugins(); !plugins.empty()) {
+      mysql_options(mysql, MYSQL_PLUGIN_DIR, plugins.c_str());
+    }
     if (address_.tls == kOff) return;
+    const std::string trusted = address_.ca_file.empty() ? HostCertificates() : address_.ca_file;
     mysql_ssl_set(mysql, OrNull(address_.key_file), OrNull(address_.certificate_file),
-                  address_.tls == kVerified ? OrNull(address_.ca_file) : nullptr, nullptr, nullptr);
+                  address_.tls == kVerified ? OrNull(trusted) : nullptr, nullptr, nullptr);
   }
 
   /// The connector escapes as the connection's character set and SQL mode demand.

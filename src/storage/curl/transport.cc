@@ -1,9 +1,11 @@
 #include <curl/curl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
+#include "base/certificates.h"
 #include "base/error.h"
 #include "base/module.h"
 #include "base/text.h"
@@ -67,6 +69,12 @@ Failure FailureOf(CURLcode code, CURL* easy) {
   long sent_bytes = 0;
   curl_easy_getinfo(easy, CURLINFO_REQUEST_SIZE, &sent_bytes);
   return sent_bytes == 0 ? Failure::kRefused : Failure::kLost;
+}
+
+/// What to trust by default; empty if libcurl knows, as the system's own does.
+std::string DefaultCertificates() {
+  const char* known = curl_version_info(CURLVERSION_NOW)->cainfo;
+  return known != nullptr && access(known, R_OK) == 0 ? "" : HostCertificates();
 }
 
 class CurlTransport final : public HttpTransport {
@@ -133,6 +141,8 @@ class CurlTransport final : public HttpTransport {
       if (!value.empty()) curl_easy_setopt(easy, option, value.c_str());
     };
     set(CURLOPT_PROXY, options_.proxy);
+    set(CURLOPT_CAINFO, default_certificates_);
+    set(CURLOPT_PROXY_CAINFO, default_certificates_);
     set(ca_is_folder_ ? CURLOPT_CAPATH : CURLOPT_CAINFO, options_.ca_bundle);
     set(CURLOPT_SSLCERT, options_.client_certificate);
     set(CURLOPT_SSLKEY, options_.client_key);
@@ -173,6 +183,7 @@ class CurlTransport final : public HttpTransport {
   }
 
   HttpOptions options_;
+  const std::string default_certificates_ = DefaultCertificates();
   bool ca_is_folder_ = false;
   CURLM* multi_ = curl_multi_init();
   std::vector<std::unique_ptr<Transfer>> transfers_;

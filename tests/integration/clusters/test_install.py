@@ -50,7 +50,13 @@ def test_pip_installs_from_a_git_url_into_a_clean_environment(tmp_path, table):
     run(sys.executable, "-m", "venv", environment)
     run(environment / "bin/pip", "install", f"git+file://{source}")
     shutil.rmtree(source)
-    assert run(environment / "bin/python", "-c", USE, table) == "sound 7\n"
+    assert "pyarrow" not in run(environment / "bin/pip", "list")
+    alone = "import sys, caulk; print(caulk.check(sys.argv[1]).verdict)"
+    assert run(environment / "bin/python", "-c", alone, table) == "sound\n"
+    run(environment / "bin/pip", "install", "--no-compile", "pyarrow==17.*")
+    for first in ("pyarrow.flight", "caulk._library"):
+        script = f"import {first}{USE}"
+        assert run(environment / "bin/python", "-c", script, table) == "sound 7\n"
     assert "SOUND" in run(environment / "bin/caulk", "check", table)
     versions = (
         "import caulk, importlib.metadata as m; print(caulk.__version__ == m.version('caulk'))"
