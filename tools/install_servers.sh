@@ -31,6 +31,8 @@ install_hive() {
   tar -xzf "$CAULK_CACHE"/jars/hive/*.tar.gz -C "$SERVERS/hive" --strip-components=1
 }
 
+install_hdfs() { install_pom tests/integration/servers/hdfs/pom.xml hdfs; }
+
 install_azurite() {
   [ -x "$SERVERS/azurite/node_modules/.bin/azurite-blob" ] && return
   command -v npm >/dev/null || install_debs npm
@@ -50,5 +52,6 @@ install_servers() {
   install_minio
   install_mysql
   install_hive
+  install_hdfs
   install_azurite
 }

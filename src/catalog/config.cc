@@ -40,6 +40,8 @@ constexpr std::string_view kUsedSettings =
     " s3.connect-timeout s3.request-timeout s3.force-virtual-addressing s3.path-style-access"
     " s3.server-side-encryption s3.sse-kms-key-id s3.sse.type s3.sse.key s3.max-retries"
     " s3.requester-pays s3.signer s3.signer. s3.remote-signing-enabled"
+    " hdfs.webhdfs hdfs.webhdfs. hdfs.user hdfs.delegation-token hdfs.max-retries"
+    " hdfs.connect-timeout hdfs.request-timeout"
     " gcs.oauth2.token gcs.oauth2.token-expires-at gcs.service.host gcs.project-id gcs.no-auth"
     " adls.account-name adls.account-key adls.sas-token adls.sas-token. adls.connection-string"
     " adls.tenant-id adls.client-id adls.client-secret adls.anon adls.blob-storage-authority"
@@ -48,6 +50,7 @@ constexpr std::string_view kUsedSettings =
 /// Settings that only steer PyIceberg's or Java's own machinery, or that caulk has no need of.
 constexpr std::string_view kIdleSettings =
     " py-io-impl io-impl echo pool_pre_ping pool-pre-ping init_catalog_tables init-catalog-tables"
+    " hdfs.host hdfs.port"
     " snapshot-loading-mode s3.resolve-region gcs.default-bucket-location jdbc.schema-version"
     " schema_version hive.hive2-compatible lock-check-retries ";
 
@@ -216,7 +219,7 @@ CatalogConfig ApplyOptions(CatalogConfig config, const TableOptions& options) {
 
 Properties StorageSettings(Properties properties) {
   std::erase_if(properties, [](const auto& setting) {
-    return !IsListed(" adls. client. gcs. s3. ", setting.first);
+    return !IsListed(" adls. client. gcs. hdfs. s3. ", setting.first);
   });
   return properties;
 }

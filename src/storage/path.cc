@@ -96,6 +96,12 @@ std::string CanonicalPath(std::string_view path) {
   std::string scheme = ToLower(RemoteScheme(path));
   if (scheme.empty()) return CanonicalLocalPath(LocalPath(path));
   path.remove_prefix(scheme.size());
+  if (scheme.ends_with("hdfs")) {  // A file system, whose folders are real.
+    const bool has_cluster = path.starts_with("://");
+    path.remove_prefix(has_cluster ? 3 : 1);
+    const std::string cluster = has_cluster ? ToLower(TakeUntil(path, '/')) : "";
+    return scheme + "://" + cluster + CanonicalLocalPath("/" + std::string(path));
+  }
   if (scheme == "s3a" || scheme == "s3n") scheme = "s3";
   return scheme.append(path);
 }

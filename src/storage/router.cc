@@ -7,6 +7,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/certificates.h"
 #include "base/error.h"
 #include "base/module.h"
 #include "base/text.h"
@@ -15,6 +16,7 @@
 #include "storage/path.h"
 #include "storage/s3_client.h"
 #include "storage/settings.h"
+#include "storage/webhdfs.h"
 
 namespace caulk {
 namespace storage {
@@ -109,7 +111,7 @@ class MappedStorage final : public Storage {
   std::vector<PrefixMapping> mappings_;
 };
 
-enum class StoreKind { kLocal, kS3, kGcs, kAzure, kUnknown };
+enum class StoreKind { kLocal, kS3, kGcs, kAzure, kHdfs, kUnknown };
 
 StoreKind KindOf(std::string_view path) {
   const std::string scheme = ToLower(RemoteScheme(path));
@@ -119,16 +121,16 @@ StoreKind KindOf(std::string_view path) {
   if (scheme == "abfs" || scheme == "abfss" || scheme == "wasb" || scheme == "wasbs") {
     return StoreKind::kAzure;
   }
+  if (scheme == "hdfs" || scheme == "webhdfs" || scheme == "swebhdfs") return StoreKind::kHdfs;
   return StoreKind::kUnknown;
 }
 
 Error Unsupported(std::string_view path) {
-  const std::string scheme = ToLower(RemoteScheme(path));
-  const bool is_hdfs = scheme.ends_with("hdfs") || scheme == "viewfs";
-  return Fail(ErrorKind::kUnsupported,
-              "cannot reach {}: {} is not supported. Mount or copy the table's files, and name its "
-              "metadata file with --map-prefix OLD=NEW",
-              path, is_hdfs ? "HDFS" : "the scheme " + scheme);
+  return Fail(
+      ErrorKind::kUnsupported,
+      "cannot reach {}: the scheme {} is not supported. Mount or copy the table's files, and "
+      "name its metadata file with --map-prefix OLD=NEW",
+      path, ToLower(RemoteScheme(path)));
 }
 
 const Grant* BestGrant(const std::vector<Grant>& grants, std::string_view path) {
@@ -256,7 +258,7 @@ class Router final : public Storage {
   /// Whether one request, with one set of credentials, can name both.
   bool InOneStore(std::string_view a, std::string_view b) const {
     const StoreKind kind = KindOf(a);
-    if (kind != KindOf(b)) return false;
+    if (kind != KindOf(b) || kind == StoreKind::kHdfs) return false;
     if (kind == StoreKind::kLocal) return true;
     if (kind == StoreKind::kAzure && AzureHost(a) != AzureHost(b)) return false;
     const Grants grants = CurrentGrants(false);
@@ -296,24 +298,37 @@ class Router final : public Storage {
     }
   }
 
+  /// What tells the stores of one kind apart.
+  static std::string Authority(StoreKind kind, std::string_view path) {
+    if (kind == StoreKind::kS3) return "";
+    if (kind != StoreKind::kHdfs) return std::string(ObjectPath::Parse(path).bucket);
+    const HdfsPath parts = HdfsPath::Parse(path);
+    return fmt::format("{}://{}", parts.scheme, parts.cluster);
+  }
+
   Result<std::shared_ptr<Storage>> StoreOf(const Grants& grants, std::string_view path) {
     const StoreKind kind = KindOf(path);
     if (kind == StoreKind::kLocal) return local_;
     if (kind == StoreKind::kUnknown) return Unsupported(path);
     const Grant* grant = grants ? BestGrant(*grants, path) : nullptr;
-    const std::string_view authority = kind == StoreKind::kS3 ? "" : S3Path::Parse(path).bucket;
+    const std::string authority = Authority(kind, path);
 
     const std::scoped_lock lock(mutex_);
     if (grants != grants_) stores_.clear();
     grants_ = grants;
-    const auto key = std::tuple(kind, grant, std::string(authority));
+    const auto key = std::tuple(kind, grant, authority);
     if (const auto known = stores_.find(key); known != stores_.end()) return known->second;
     return stores_.emplace(key, Open(kind, authority, Granted(properties_, grant))).first->second;
   }
 
   Result<std::shared_ptr<Storage>> Open(StoreKind kind, std::string_view authority,
                                         const Properties& properties) {
+    if (kind == StoreKind::kHdfs) {
+      CAULK_ASSIGN(auto cluster, WebHdfs::Open(HdfsPath::Parse(authority), properties, gate_));
+      return MakeHdfsStorage(std::move(cluster));
+    }
     if (kind != StoreKind::kS3) {
+      ShowCertificatesToArrow();
       CAULK_ASSIGN(const CloudApi* api, LoadModule<CloudApi>("cloud"));
       if (!blob_http_) {
         blob_http_ = std::make_shared<HttpClient>(

@@ -11,6 +11,7 @@ from azure.storage.blob import BlobServiceClient
 pytest.register_assert_rewrite("integration.sites")
 
 from integration import servers  # noqa: E402
+from integration.hdfs_sites import hdfs, hdfs_folder, on_hdfs, sqlite_on_hdfs  # noqa: E402, F401
 from integration.hive_sites import (  # noqa: E402, F401
     hive2,
     hive2_alter,

@@ -108,9 +108,12 @@ class HttpProxy(_Proxy):
         super().__init__(_HttpHandler)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
         self.behind = behind
-        self._target = urlsplit(target).netloc
+        self.aim_at(target)
         if tls:
             self.socket = tls.wrap_socket(self.socket, True, do_handshake_on_connect=False)
+
+    def aim_at(self, target):
+        self._target = urlsplit(target).netloc
 
     def forward(self, request):
         return self.behind(request, self._send)

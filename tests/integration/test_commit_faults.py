@@ -11,7 +11,7 @@ from integration.proxy import Reply
 HTTP = ["rest", "glue", "s3_folder"]
 over_http = pytest.mark.parametrize("site", HTTP, indirect=True)
 NOT_HTTP = ["postgres", "mariadb", "mysql", "hive2_alter", "hive4_unlocked"]
-over_any_network = pytest.mark.parametrize("site", [*HTTP, *NOT_HTTP], indirect=True)
+over_any_network = pytest.mark.parametrize("site", [*HTTP, *NOT_HTTP, "hdfs_folder"], indirect=True)
 
 
 def instead(reply):

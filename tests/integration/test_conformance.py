@@ -6,12 +6,15 @@ from harness.process import Terminal
 
 REMOTE = ["s3_folder", "postgres", "postgres_v0", "rest", "glue"]
 REMOTE += ["mariadb", "mysql", "hive2", "hive4", "hive4_unlocked"]
+REMOTE += ["hdfs_folder"]
 every_catalog = pytest.mark.parametrize("site", ["folder", "sqlite", *REMOTE], indirect=True)
 remote_catalogs = pytest.mark.parametrize("site", REMOTE, indirect=True)
 
 
 @pytest.mark.parametrize(
-    "site", ["folder", "sqlite", *REMOTE, "sqlite_on_azure", "sqlite_on_gcs"], indirect=True
+    "site",
+    ["folder", "sqlite", *REMOTE, "sqlite_on_azure", "sqlite_on_gcs", "sqlite_on_hdfs"],
+    indirect=True,
 )
 def test_repairs_what_another_engine_wrote_and_goes_on_writing(site):
     site.create_damaged()

@@ -410,7 +410,7 @@ TEST(Paths, AreMappedByTheLongestPrefixOfWholeSegments) {
 
 TEST(Paths, OfOtherStoresAreRefusedByName) {
   ASSERT_OK_AND_ASSIGN(const auto storage, OpenStorage({}));
-  EXPECT_THAT(storage->Stat("hdfs://namenode/x"), FailsWith(ErrorKind::kUnsupported, "HDFS"));
+  EXPECT_THAT(storage->Stat("viewfs://mounts/x"), FailsWith(ErrorKind::kUnsupported, "viewfs"));
   EXPECT_THAT(storage->List("oss://b/x"), FailsWith(ErrorKind::kUnsupported, "--map-prefix"));
 }
 
