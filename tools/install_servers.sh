@@ -44,6 +44,8 @@ install_seaweedfs() {
   micromamba create --quiet --yes --prefix "$SERVERS/seaweedfs" --channel conda-forge seaweedfs=4.18
 }
 
+install_hdfs() { install_pom tests/integration/servers/hdfs/pom.xml hdfs; }
+
 install_azurite() {
   [ -x "$SERVERS/azurite/node_modules/.bin/azurite-blob" ] && return
   command -v npm >/dev/null || install_debs npm
@@ -65,5 +67,6 @@ install_servers() {
   install_hive
   install_nessie
   install_seaweedfs
+  install_hdfs
   install_azurite
 }

@@ -28,7 +28,17 @@ def recipe(function):
 
 @pytest.mark.parametrize(
     "site",
-    ["s3_folder", "sqlite_on_s3", "sqlite_on_gcs", "sqlite_on_azure", "rest", "glue", "postgres", "hive2"],
+    [
+        "s3_folder",
+        "sqlite_on_s3",
+        "sqlite_on_gcs",
+        "sqlite_on_azure",
+        "rest",
+        "glue",
+        "postgres",
+        "hive2",
+        "hdfs_folder",
+    ],
     indirect=True,
 )
 def test_with_the_state_in_the_same_store(site):
