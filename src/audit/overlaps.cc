@@ -1,7 +1,6 @@
 #include "audit/overlaps.h"
 
 #include <algorithm>
-#include <queue>
 #include <string_view>
 #include <utility>
 
@@ -32,22 +31,28 @@ std::vector<Pair> OverlappingLocations(std::span<const std::string> locations) {
 
 std::map<Pair, std::vector<uint64_t>> CommonPaths(
     std::span<const std::span<const uint64_t>> paths) {
-  using Head = std::pair<uint64_t, size_t>;  // A hash and its table.
-  std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
+  // Hashes are even, so their range is cut into pieces that each fit the processor's cache.
+  constexpr size_t kHashesToAPiece = 4096;
+  size_t total = 0;
+  for (const std::span<const uint64_t> table : paths) total += table.size();
+  const uint64_t pieces = total / kHashesToAPiece + 1;
   std::vector<size_t> taken(paths.size());
-  const auto advance = [&](size_t table) {
-    if (taken[table] < paths[table].size()) heads.emplace(paths[table][taken[table]++], table);
-  };
-  for (size_t table = 0; table < paths.size(); ++table) advance(table);
+  std::vector<std::pair<uint64_t, size_t>> piece;  // Hashes and their tables.
   std::map<Pair, std::vector<uint64_t>> common;
-  std::vector<size_t> holders;
-  for (uint64_t last = 0; !heads.empty();) {
-    const auto [hash, table] = heads.top();
-    heads.pop();
-    advance(table);
-    if (std::exchange(last, hash) != hash) holders.clear();
-    for (const size_t holder : holders) common[{holder, table}].push_back(hash);
-    if (holders.size() < kMaxPartners) holders.push_back(table);
+  for (uint64_t left = pieces; left-- > 0;) {
+    const uint64_t last = UINT64_MAX - UINT64_MAX / pieces * left;
+    piece.clear();
+    for (size_t table = 0; table < paths.size(); ++table) {
+      for (size_t& i = taken[table]; i < paths[table].size() && paths[table][i] <= last; ++i)
+        piece.emplace_back(paths[table][i], table);
+    }
+    std::ranges::sort(piece);
+    for (size_t first = 0, i = 1; i < piece.size(); ++i) {
+      const auto [hash, table] = piece[i];
+      if (hash != piece[first].first) first = i;
+      for (size_t other = first; other < std::min(i, first + kMaxPartners); ++other)
+        common[{piece[other].second, table}].push_back(hash);
+    }
   }
   return common;
 }

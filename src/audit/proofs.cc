@@ -3,6 +3,31 @@
 #include "audit/state.h"
 
 namespace caulk::audit {
+namespace {
+
+constexpr size_t kProofsWorthAFrame = 256;
+
+}  // namespace
+
+void Cache::Add(const ProvenSlice& slice) {
+  if (!slice.frame.empty()) return slices.frames.push_back(slice.frame);
+  if (slice.size() < kProofsWorthAFrame) return slices.Add(slice);
+  Pack<ProvenSlice> alone;
+  alone.Add(slice);
+  alone.Close();
+  slices.frames.push_back(std::move(alone.frames[0]));
+}
+
+Result<std::vector<ProvenSlice>> Cache::TakeSlices() {
+  std::vector<ProvenSlice> all;
+  for (std::string& frame : slices.frames) {
+    CAULK_ASSIGN(std::vector<ProvenSlice> some,
+                 Pack<ProvenSlice>::Unpack(frame, formats::Codec::kDeflate));
+    if (some.size() == 1 && some[0].size() >= kProofsWorthAFrame) some[0].frame = std::move(frame);
+    std::ranges::move(some, std::back_inserter(all));
+  }
+  return all;
+}
 
 void ProvenSlice::AddFrom(const ProvenSlice& other, size_t index) {
   const Proof proof = other[index];

@@ -50,6 +50,7 @@ struct ProvenSlice {
   std::map<uint64_t, std::string> details;  ///< Encoded, by their proofs' keys.
   /// Present if it has no faults and every file has a proof. It then need not be read.
   std::optional<scan::SliceResult> result;
+  std::string frame;  ///< As it was loaded, if it had one to itself. That is not deflated again.
 
   size_t size() const { return proof_bytes.size() / sizeof(Proof); }
   Proof operator[](size_t index) const {
@@ -68,7 +69,10 @@ struct Cache {
   std::string context;
   /// When a refresh began that a budget has cut. What was proven since then waits for the rest.
   std::optional<int64_t> refreshing_since_ms;
-  Pack<ProvenSlice> slices;
+  Pack<ProvenSlice> slices;  ///< Closed.
+
+  void Add(const ProvenSlice& slice);
+  Result<std::vector<ProvenSlice>> TakeSlices();
 };
 
 inline auto Members(Detail& v) {

@@ -147,13 +147,12 @@ class Prover::Reading final : public scan::SliceMemo {
   std::vector<File> files_;  // Parallel to the questions at hand.
 };
 
-Status Prover::Load(const Cache& cache) {
-  std::vector<Slice> slices;
-  CAULK_TRY(cache.slices.ForEach([&](ProvenSlice& slice) {
-    slices.push_back(std::make_shared<ProvenSlice>(std::move(slice)));
-  }));
-  old_ = std::move(slices);
-  for (size_t i = 0; i < old_.size(); ++i) old_by_key_[old_[i]->key] = i;
+Status Prover::Load(Cache cache) {
+  CAULK_ASSIGN(std::vector<ProvenSlice> slices, cache.TakeSlices());
+  for (ProvenSlice& slice : slices) {
+    old_by_key_[slice.key] = old_.size();
+    old_.push_back(std::make_shared<ProvenSlice>(std::move(slice)));
+  }
   refreshing_since_ms_ = cache.refreshing_since_ms;
   return {};
 }
@@ -265,7 +264,7 @@ std::optional<Cache> Prover::Save(std::string context, bool is_whole) const {
 
   std::unordered_set<uint64_t> settled = refuted_;
   for (const auto& [key, slice] : kept_) {
-    cache.slices.Add(*slice);
+    cache.Add(*slice);
     for (size_t i = 0; !is_whole && i < slice->size(); ++i) settled.insert((*slice)[i].key);
   }
   for (const Slice& slice : is_whole ? std::span<const Slice>() : old_) {
@@ -274,9 +273,9 @@ std::optional<Cache> Prover::Save(std::string context, bool is_whole) const {
       if (!settled.contains((*slice)[i].key)) rest.AddFrom(*slice, i);
     }
     if (rest.size() == slice->size() && !kept_.contains(slice->key)) {
-      cache.slices.Add(*slice);
+      cache.Add(*slice);
     } else if (rest.size() > 0) {
-      cache.slices.Add(rest);
+      cache.Add(rest);
     }
   }
   cache.slices.Close();

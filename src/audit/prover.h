@@ -43,7 +43,7 @@ class Prover final : public scan::Memo {
         account_(account) {}
 
   /// Takes the proofs of earlier runs. After an error it has none.
-  Status Load(const Cache& cache);
+  Status Load(Cache cache);
 
   /// Lists the table's folders, unless that would spare nothing. After an error, each file is asked
   /// for by itself.

@@ -1,5 +1,6 @@
 #include "scan/memo.h"
 
+#define XXH_INLINE_ALL  // Most values have 8 bytes, and there are a hundred to an entry.
 #include <xxhash.h>
 
 #include "findings/edit.h"

@@ -56,11 +56,12 @@ TEST(ExaminationKey, FollowsTheStatisticsAndNotTheirOrder) {
 }
 
 TEST(Overlaps, CommonPathsAreThoseOfEachPair) {
+  constexpr uint64_t kSteps = 20'000;
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::vector<std::vector<uint64_t>> tables(kMaxPartners);
   for (std::vector<uint64_t>& paths : tables) {
-    for (uint64_t path = 0; path < 60; ++path) {
-      if (random() % 8 == 0) paths.push_back(path);
+    for (uint64_t path = 0; path <= kSteps; ++path) {
+      if (random() % 8 == 0) paths.push_back(path * (UINT64_MAX / kSteps));
     }
   }
   std::map<Pair, std::vector<uint64_t>> expected;

@@ -217,7 +217,7 @@ class Trial {
     CAULK_ASSIGN(const auto check, Check(session));
     const plan::Workshop workshop(check->access, check->runtime);
     Result<plan::Proposed> proposed = plan::Propose(check, Wanted(), workshop);
-    CAULK_TRY(Present(session, check, proposed));
+    CAULK_TRY(Present(session, check, proposed, /*keep_tag=*/true));
     return Execute(session, *std::move(proposed), workshop, {options_});
   }
 

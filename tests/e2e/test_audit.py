@@ -41,6 +41,18 @@ def test_only_new_files_are_opened(lake, audit, forge):
     assert run[ORDERS]["counts"]["entries_checked"] == run[ORDERS]["coverage"]["files_proven"] == 5
 
 
+def test_a_big_manifest_is_carried_from_run_to_run(lake, audit):
+    table = Writer(lake)
+    table.commit(*(files := [table.data([i]) for i in range(300)]))
+    for opened in (300, 1, 1):
+        assert audit().opened == opened
+        table.commit(table.data([1]))
+    table.forge.delete(files[200]["file_path"])
+    run = audit()
+    assert (run.opened, run["db.t"].errors) == (1, {"file-missing"})
+    assert sum(f.stat().st_size for f in audit.state.glob("cache/*")) < 100 * 300
+
+
 def test_proofs_outlive_a_merge_of_manifests_by_java(lake, audit, forge, java):
     audit()
     java.rewrite_manifests(lake, ORDERS)

@@ -98,9 +98,10 @@ class Examiner {
   }
 
   void LoadCache() {
-    const auto cache = shop_.state.Read<audit::Cache>(CacheName(out_.cache_id, options_.depth));
+    auto cache = shop_.state.Read<audit::Cache>(CacheName(out_.cache_id, options_.depth));
     Status status = cache.status();
-    if (cache.ok() && *cache && (*cache)->context == context_) status = prover_->Load(**cache);
+    if (cache.ok() && *cache && (*cache)->context == context_)
+      status = prover_->Load(**std::move(cache));
     if (status.ok()) return;
     out_.warnings.push_back(
         fmt::format("{} was checked afresh: {}", target_.name, status.error().message));
