@@ -6,6 +6,7 @@ import contextlib
 import html
 import json
 import os
+import uuid
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
@@ -142,7 +143,7 @@ def audit(
     for path, render in ((request.html, result.to_html), (request.metrics, result.to_metrics)):
         try:
             if path:
-                Path(path).write_text(render(), encoding="utf-8")
+                _replace(Path(path), render())
         except OSError as error:
             result.warnings.append(f"{path} was not written: {error.strerror}")
             result.exit_status = result.exit_status or 3
@@ -175,6 +176,16 @@ def list_tables(*patterns: Pattern | Iterable[Pattern], **flags: Unpack[ListFlag
             raise UsageError(message)
         warnings.warn(message, CaulkWarning, stacklevel=2)
     return names
+
+
+def _replace(path: Path, text: str) -> None:
+    """In one step, since a program may read it at any time. A link or a device is written through."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        path.write_text(text, encoding="utf-8")
+        return
+    draft = path.with_name(f".caulk-{uuid.uuid4()}.tmp")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
 
 
 def _flat(patterns: tuple[Pattern | Iterable[Pattern], ...]) -> list[Pattern] | None:

@@ -85,9 +85,11 @@ Acceptances Acceptances::Read(const State& state, int64_t now_ms,
       continue;
     }
     auto& keys = all.by_table_[Identity(decision->table, decision->uuid, decision->branch)];
-    const bool holds = !decision->ends && now_ms < decision->until_ms.value_or(INT64_MAX);
-    for (const uint64_t key : decision->keys)
-      holds ? void(keys.insert(key)) : void(keys.erase(key));
+    if (decision->ends) {
+      for (const uint64_t key : decision->keys) keys.erase(key);
+    } else if (now_ms < decision->until_ms.value_or(INT64_MAX)) {
+      keys.insert(decision->keys.begin(), decision->keys.end());
+    }
   }
   return all;
 }

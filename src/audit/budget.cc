@@ -13,6 +13,7 @@ void Add(Traffic& sum, Traffic more) {
 
 bool Budget::Take(Traffic cost) {
   if (!limits_.any()) return true;
+  if (limits_.bytes && cost.bytes_read > *limits_.bytes) return false;
   const std::scoped_lock lock(mutex_);
   ran_out_ = ran_out_ ||
              (limits_.requests && cost.requests > *limits_.requests - spent_.requests) ||

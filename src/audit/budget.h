@@ -20,7 +20,8 @@ class Budget {
  public:
   explicit Budget(const Limits& limits) : limits_(limits) {}
 
-  /// Spends `cost` if it fits. Once anything has not, nothing does, so that the run ends.
+  /// Spends `cost` if it fits. Once anything has not, nothing does, so that the run ends; unless it
+  /// could never have fitted.
   bool Take(Traffic cost);
 
   /// For what is spent already.

@@ -14,21 +14,22 @@
 namespace caulk::audit {
 
 struct Entry {
-  uint64_t key = 0;  ///< The same for as long as the fault is, whatever is committed.
-  Depth depth{};     ///< The shallowest that has shown it.
+  uint64_t key = 0;     ///< The same for as long as the fault is, whatever is committed.
+  uint32_t depths = 0;  ///< A bit for each that has shown it. Another may see the fault otherwise.
   Finding finding;
 };
 
 struct Ledger {
   std::string uuid;  ///< Empty if the table has none, or has never loaded.
   Pack<Entry> entries;
+  int64_t started_ms = 0;  ///< Of the run that wrote it.
 };
 
 // As in findings/stored_form.h, add at the end.
 inline auto Members(Entry& v) {
-  return std::tie(v.key, v.depth, v.finding, v.finding.partition, v.finding.status);
+  return std::tie(v.key, v.depths, v.finding, v.finding.partition, v.finding.status);
 }
-inline auto Members(Ledger& v) { return std::tie(v.uuid, v.entries); }
+inline auto Members(Ledger& v) { return std::tie(v.uuid, v.entries, v.started_ms); }
 
 inline constexpr std::string_view kLedgerFolder = "findings";
 std::string LedgerName(std::string_view table, std::string_view branch);
@@ -50,7 +51,8 @@ struct Sight {
   Depth depth{};
   bool is_whole = false;  ///< No filter or budget left anything out.
   bool is_cut = false;    ///< What it cannot speak for is then reported as it was last seen.
-  /// Whether a table was seen whole too, or is gone.
+  std::span<const uint64_t> paths;  ///< The hashes of those that it saw live, sorted.
+  /// Whether every entry of a table was seen, or the table is gone.
   std::function<bool(const std::string& table)> has_seen;
 };
 

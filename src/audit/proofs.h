@@ -16,7 +16,7 @@
 namespace caulk {
 namespace scan {
 inline auto Members(SliceResult& v) {
-  return std::tie(v.contents, v.facts, v.partitions, v.needs_settling);
+  return std::tie(v.contents, v.facts, v.partitions, v.needs_settling, v.records);
 }
 }  // namespace scan
 
@@ -48,7 +48,7 @@ struct ProvenSlice {
   int64_t read_ms = 0;
   std::string proof_bytes;
   std::map<uint64_t, std::string> details;  ///< Encoded, by their proofs' keys.
-  /// Present if it has no faults and every file has a proof. It then need not be read.
+  /// Present if every file has a proof. It then need not be read.
   std::optional<scan::SliceResult> result;
   std::string frame;  ///< As it was loaded, if it had one to itself. That is not deflated again.
 

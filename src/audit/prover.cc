@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "scan/facts.h"
 #include "storage/path.h"
 
@@ -69,7 +70,9 @@ class Prover::Reading final : public scan::SliceMemo {
       const Proof proof{.path = files_[i].path,
                         .stamp = files_[i].stamp ? *files_[i].stamp : StampOf(found.info),
                         .proven_ms = prover_.schedule_.now_ms};
-      if (AddProof(question, proof, slice_) || found.faults.empty()) continue;
+      const bool is_proven = AddProof(question, proof, slice_);
+      has_advanced_ |= is_proven;
+      if (is_proven || found.faults.empty()) continue;
       const std::scoped_lock lock(prover_.mutex_);
       prover_.refuted_.insert(question.key);
     }
@@ -79,11 +82,14 @@ class Prover::Reading final : public scan::SliceMemo {
     const findings::ManifestContents& contents = result.contents;
     const int64_t live = contents.stats.live_files();
     const int64_t wanted = prover_.scope_.depth == Depth::kMetadata ? 0 : live;
-    if (is_replayable_ && !contents.failure && !result.has_records && contents.examined == live &&
+    if (is_replayable_ && !contents.failure && contents.examined == live &&
         std::cmp_equal(slice_.size(), wanted)) {
       slice_.result = result;
+      has_advanced_ |= wanted == 0;
     }
     prover_.Keep(std::make_shared<ProvenSlice>(std::move(slice_)), result.facts);
+    const std::scoped_lock lock(prover_.mutex_);
+    prover_.backlog_.has_advanced |= has_advanced_;
   }
 
  private:
@@ -144,6 +150,7 @@ class Prover::Reading final : public scan::SliceMemo {
   Prover& prover_;
   ProvenSlice slice_;
   const bool is_replayable_;
+  bool has_advanced_ = false;
   std::vector<File> files_;  // Parallel to the questions at hand.
 };
 
@@ -157,12 +164,28 @@ Status Prover::Load(Cache cache) {
   return {};
 }
 
-Status Prover::Survey(const iceberg::TableMetadata& table, int64_t live_files) {
+Status Prover::Survey(const iceberg::TableMetadata& table, const iceberg::Snapshot& head) {
+  // A table that was copied can record a location where none of its files are.
+  const auto store_of = [&](std::string_view path) {
+    const std::string actual = storage::CanonicalPath(storage::ActualPath(path, map_prefix_));
+    return IsRemote(path) ? actual.substr(0, actual.find('/', actual.find("://") + 3)) : "";
+  };
+  const std::string home = store_of(head.manifest_list);
+  std::vector<std::string> folders;
+  for (const std::string& folder : {table.location, table.DataFolder(), table.MetadataFolder()}) {
+    const bool is_apart = !storage::LiesIn(folder, table.location);
+    const auto holds_it = [&](const std::string& other) { return storage::LiesIn(folder, other); };
+    if (!folder.empty() && (store_of(folder) == home || (is_apart && !home.empty())) &&
+        std::ranges::none_of(folders, holds_it)) {
+      folders.push_back(folder);
+    }
+  }
   // A local read gives the same stamp as a listing. In some stores it does not.
-  if (scope_.depth == Depth::kMetadata || (old_.empty() && !IsRemote(table.location))) return {};
-  int64_t proofs = 0;
-  for (const Slice& slice : old_) proofs += static_cast<int64_t>(slice->size());
-  return stamps_.Gather(storage_, table, std::max(proofs, live_files), account_);
+  if (scope_.depth == Depth::kMetadata || (old_.empty() && home.empty())) return {};
+  int64_t files = 0;
+  for (const Slice& slice : old_) files += static_cast<int64_t>(slice->size());
+  files = std::max(files, ParseInt(head.Summary("total-data-files")).value_or(INT32_MAX));
+  return stamps_.Gather(storage_, folders, files, account_);
 }
 
 Result<std::unique_ptr<scan::SliceMemo>> Prover::Begin(const Subject& slice) {
@@ -177,8 +200,11 @@ Result<std::unique_ptr<scan::SliceMemo>> Prover::Begin(const Subject& slice) {
   }
   const auto found = old_by_key_.find(key);
   const Slice old = found == old_by_key_.end() ? nullptr : old_[found->second];
+  // Findings of files that the scope leaves out are not wanted.
+  const bool leaves_some = scope_.has_since() || scope_.sample_percent < 100;
+  const bool fits = old && old->result && (old->result->records.empty() || !leaves_some);
   const std::optional<int64_t> oldest_ms =
-      old && old->result && stamp == old->stamp ? OldestIfUnchanged(*old) : std::nullopt;
+      fits && stamp == old->stamp ? OldestIfUnchanged(*old) : std::nullopt;
   const bool is_due = oldest_ms && IsDue(*oldest_ms, key);
   if ((!oldest_ms || (is_due && schedule_.refreshes)) && account_.Take(CostOf(slice)))
     return std::unique_ptr<scan::SliceMemo>(std::make_unique<Reading>(*this, key, stamp));

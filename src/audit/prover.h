@@ -24,10 +24,11 @@ struct Schedule {
 
 /// What a run has left to do.
 struct Backlog {
-  bool has_unread = false;   ///< Files or manifests with no proof.
-  bool has_due = false;      ///< Proofs that a refresh would take.
-  bool has_overdue = false;  ///< Those past `refresh_ms`.
-  int64_t files = 0;         ///< Of an estimate, as is `bytes`.
+  bool has_unread = false;    ///< Files or manifests with no proof.
+  bool has_due = false;       ///< Proofs that a refresh would take.
+  bool has_overdue = false;   ///< Those past `refresh_ms`.
+  bool has_advanced = false;  ///< The next run has less to do.
+  int64_t files = 0;          ///< Of an estimate, as is `bytes`.
   int64_t bytes = 0;
 };
 
@@ -47,7 +48,7 @@ class Prover final : public scan::Memo {
 
   /// Lists the table's folders, unless that would spare nothing. After an error, each file is asked
   /// for by itself.
-  Status Survey(const iceberg::TableMetadata& table, int64_t live_files);
+  Status Survey(const iceberg::TableMetadata& table, const iceberg::Snapshot& head);
 
   Result<std::unique_ptr<scan::SliceMemo>> Begin(const Subject& slice) override;
 

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "scan/facts.h"
-#include "storage/path.h"
 
 namespace caulk::audit {
 namespace {
@@ -25,13 +24,8 @@ uint64_t StampOf(const FileInfo& info) {
   return Stamp(info.size_bytes, info.modified_ns / 1'000'000, info.etag);
 }
 
-Status Stamps::Gather(Storage& storage, const iceberg::TableMetadata& table, int64_t expected,
+Status Stamps::Gather(Storage& storage, std::span<const std::string> folders, int64_t expected,
                       Account& account) {
-  std::vector<std::string> folders;
-  for (const std::string& folder : {table.location, table.DataFolder(), table.MetadataFolder()}) {
-    const auto holds_it = [&](const std::string& other) { return storage::LiesIn(folder, other); };
-    if (!folder.empty() && std::ranges::none_of(folders, holds_it)) folders.push_back(folder);
-  }
   const Error enough{ErrorKind::kLimit, ""};
   Status status;
   for (const std::string& folder : folders) {

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "audit/budget.h"
-#include "iceberg/table_metadata.h"
 
 namespace caulk::audit {
 
@@ -16,7 +15,7 @@ class Stamps {
  public:
   /// Stops where the budget ends, or where the folders hold many times more than `expected` files.
   /// What was seen before that, or before an error, is kept.
-  Status Gather(Storage& storage, const iceberg::TableMetadata& table, int64_t expected,
+  Status Gather(Storage& storage, std::span<const std::string> folders, int64_t expected,
                 Account& account);
 
   std::optional<uint64_t> Find(uint64_t path) const;

@@ -109,6 +109,10 @@ class Inspector::Impl {
       fact.ref = {ref_.unit, ref_.manifest, fact.ref.position};
       Emit(fact);
     }
+    for (findings::EntryRecord record : known.records) {
+      record.ref = {ref_.unit, ref_.manifest, record.ref.position};
+      records_->Add(record);
+    }
     return runtime_.progress->Advance(known.contents.stats.live_files());
   }
 
@@ -270,7 +274,7 @@ class Inspector::Impl {
     contents.restorable += std::ranges::count_if(
         record.faults, [](const findings::Fault& fault) { return fault.restore.has_value(); });
     records_->Add(record);
-    slice_.has_records = true;
+    if (memo_ != nullptr) slice_.records.push_back(std::move(record));
   }
 
   void Count(const ManifestEntry& entry, const Item& item, int64_t true_rows,

@@ -46,13 +46,13 @@ struct Question {
   Answer answer = Answer::kRead;
 };
 
-/// All that a slice of a manifest comes to, but for its records.
+/// All that a slice of a manifest comes to.
 struct SliceResult {
   findings::ManifestContents contents;
   std::string facts;
   rules::PartitionLoads partitions;
   bool needs_settling = false;
-  bool has_records = false;
+  std::vector<findings::EntryRecord> records;
 };
 
 /// A memo's part in the reading of one slice. For one thread.

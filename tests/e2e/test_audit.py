@@ -6,11 +6,12 @@ import time
 
 import pytest
 from harness.audits import plain
-from harness.forge import local_path
+from harness.forge import local_path, set_stat
 from harness.orders import ORDERS, create_orders, hide_rows, lose_file, miscount, order_rows
 from harness.process import counting_opens
-from harness.writer import Writer
+from harness.writer import NOTE, Writer
 from pyiceberg.types import LongType
+from waiting import free_port
 
 WRONG = "record-count-wrong"
 
@@ -168,6 +169,83 @@ def test_a_fault_that_comes_back_is_not_accepted(audit, forge):
     assert audit().statuses(ORDERS) == [("file-missing", "new")]
 
 
+def test_an_expired_acceptance_takes_nothing_from_another(audit, forge):
+    miscount(forge)
+    audit()
+    audit.accept(ORDERS, WRONG), audit.accept(ORDERS, WRONG, "--until", "2020-01-01")
+    assert audit().status == 0
+
+
+def test_a_wrong_total_stays_accepted_while_it_is_off_by_as_much(lake, audit):
+    [table] = fleet(lake, 1)
+    with table.forge.summary() as summary:
+        summary["total-records"] = "45"
+    assert audit()["db.t0"]["findings"][0]["name"] == "summary-total-wrong"
+    audit.accept("db.t0", "summary-total-wrong")
+    table.commit(table.data([1]))
+    assert audit().statuses("db.t0") == [("summary-total-wrong", "accepted")]
+    with table.forge.summary() as summary:
+        summary["total-records"] = "99"
+    assert audit().statuses("db.t0") == [("summary-total-wrong", "new")]
+
+
+def test_each_depth_resolves_only_what_it_has_shown(audit, forge):
+    file = local_path(forge.files()[0]["file_path"])
+    file.write_bytes(file.read_bytes()[:-9])
+    assert audit("--depth", "sizes")[ORDERS].errors == {"file-size-wrong"}
+    audit.accept(ORDERS, "file-size-wrong")
+    deeper = audit()[ORDERS]
+    assert (deeper.errors, deeper["resolved"]) == ({"file-unreadable"}, [])
+    assert audit("--depth", "sizes").status == 0
+
+
+@pytest.mark.parametrize("blindfold", ["metadata", "list", "schema"])
+def test_an_acceptance_outlives_a_run_that_could_not_look(lake, audit, blindfold):
+    [table] = fleet(lake, 1)
+    forge = table.forge
+    lose_file(forge), forge.delete(forge.manifests()[0]["manifest_path"])
+    audit()
+    audit.accept("db.t0", "file-missing,manifest-missing")
+    location = forge.snapshot()["manifest-list"] if blindfold == "list" else forge.metadata_location
+    content = forge.read(location)
+    if blindfold == "schema":
+        with forge.table_metadata() as metadata:
+            metadata["schemas"][0]["fields"][2]["type"] = "varchar"
+    else:
+        forge.delete(location)
+    assert audit()["db.t0"]["resolved"] == []
+    forge.write(location, content)
+    assert audit().status == 0
+
+
+def test_a_lost_manifest_does_not_keep_other_findings_standing(audit, forge):
+    file = local_path(forge.files()[0]["file_path"])
+    forge.delete(forge.entries()[3]["manifest"])
+    file.rename(aside := file.with_suffix(".aside"))
+    audit()
+    aside.rename(file)
+    assert [finding["name"] for finding in audit()[ORDERS]["resolved"]] == ["file-missing"]
+
+
+def test_another_lost_list_is_not_accepted(lake, audit):
+    [table] = fleet(lake, 1)
+    for _ in range(2):
+        path = local_path(table.forge.snapshot()["manifest-list"])
+        path.rename(aside := path.with_suffix(".aside"))
+        assert audit().statuses("db.t0") == [("manifest-list-missing", "new")]
+        audit.accept("db.t0", "manifest-list-missing")
+        aside.rename(path)
+        table.commit(table.data([1]))
+
+
+def test_a_table_that_goes_with_its_findings_is_named_once(lake, audit):
+    miscount(fleet(lake)[0].forge)
+    audit()
+    lake.point("db.t0", None), lake.point("db.t1", None)
+    assert audit().totals["warnings"] == ["db.t0 had findings, and is no longer in the catalog"]
+    assert audit().totals["warnings"] == [] and len(list(audit.state.glob("cache/*"))) == 1
+
+
 def test_a_renamed_table_keeps_its_state(lake, audit, forge):
     miscount(forge), lose_file(forge, 1)
     audit()
@@ -243,6 +321,55 @@ def test_under_a_budget_new_files_come_first_and_then_the_oldest_proofs(lake, au
     assert set.union(*read) >= set(everything) - {new["file_path"]}
 
 
+def test_known_findings_take_nothing_from_a_budget(lake, audit):
+    [table] = fleet(lake, 1, commits=20)
+    for index in range(20):
+        miscount(table.forge, index)
+    runs = [audit("--max-requests", "20") for _ in range(4)]
+    assert [run.totals["counts"]["files_proven"] for run in runs][-2:] == [20, 20]
+    assert runs[-1].totals["spent"]["requests"] == 5
+
+
+def test_a_file_that_no_budget_fits_holds_up_no_other(lake, audit):
+    [table] = fleet(lake, 1)
+    table.commit(table.data(range(20_000)))
+    run = audit("--depth", "data", "--max-bytes", "60KB")
+    assert (run.status, run.opened) == (3, 4)
+    assert "too small" in audit("--depth", "data", "--max-bytes", "60KB").totals["warnings"][0]
+
+
+def test_a_refresh_that_the_budget_cuts_reports_what_it_found(lake, audit):
+    [table] = fleet(lake, 1, commits=6)
+    for number in range(3):  # No listing shows these, so each pass reads their manifests.
+        table.commit(table.data([1], path=lake.folder / f"outside{number}.parquet"))
+    audit()
+    for file in map(local_path, paths(table)):
+        before = file.stat()
+        file.write_bytes(bytes(before.st_size))
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    run = audit("--refresh", "1ms", "--max-requests", "15")
+    assert (run.status, len(run["db.t0"].findings("file-unreadable"))) == (1, run.opened)
+    assert 0 < run.opened < 3
+
+
+def test_a_tables_text_is_not_taken_for_the_budget(lake, audit):
+    [table] = fleet(lake, 1, commits=0)
+    table.commit(table.data([1], note="the audit's budget ran out"))
+    with table.forge.data_file() as file:
+        set_stat(file, "upper_bounds", NOTE, b"a")
+    assert audit()["db.t0"].errors == {"bound-excludes-data"}
+
+
+def test_a_location_where_no_file_lies_is_not_listed(lake, audit):
+    [table] = fleet(lake, 1)
+    with table.forge.table_metadata() as metadata:
+        metadata["location"] = "s3://elsewhere/t"
+    store = ["--property", f"s3.endpoint=http://127.0.0.1:{free_port()}"]
+    for opened in (4, 0):
+        run = audit(*store)
+        assert (run.opened, run.totals["traffic"]["requests"]) == (opened, 0)
+
+
 def test_an_estimate_reads_no_data_file_and_writes_nothing(lake, audit):
     tables = fleet(lake)
     with counting_opens(paths(tables[0])) as opens:
@@ -298,6 +425,11 @@ def test_tables_that_share_files(lake, audit):
             assert finding["file"] == min(file["file_path"] for file in shared)
     assert audit("--fail-on", "warning").status == 1
     assert audit("db.t0")["db.t0"]["resolved"] == []
+    assert audit("db.t0", str(ours.folder)).totals["counts"]["warnings"] == 0
+    audit.accept("db.t1", "file-shared")
+    shared.append(ours.forge.files()[2])
+    theirs.commit(shared[-1])
+    assert audit().statuses("db.t1") == [("file-shared", "new")]
     theirs.commit(remove=shared)
     assert [len(table["resolved"]) for table in audit().tables.values()] == [1, 1, 0]
 

@@ -89,16 +89,17 @@ def test_a_state_that_cannot_be_written_fails_the_run(audit, forge):
 def test_an_audit_within_an_audit(lake, audit, forge):
     """The one that ends last began first, and saves proofs from before the damage."""
     audit()
-    last = forge.files()[-1]["file_path"]
+    last = forge.files()[0]["file_path"]  # The oldest manifest is listed last.
 
     def damage_and_audit(_):
-        forge.delete(forge.files()[-2]["file_path"])
+        forge.delete(forge.files()[1]["file_path"])
         inner.append(audit())
+        audit.accept(ORDERS, "file-missing")
 
     inner = []
     act_at(last, damage_and_audit, *audit.arguments(), "--refresh", "1ms")
     assert inner[0].status == 1
-    assert audit()[ORDERS].errors == {"file-missing"}
+    assert audit().statuses(ORDERS) == [("file-missing", "accepted")]
 
 
 def test_audits_at_once(lake, settled):

@@ -1,6 +1,9 @@
 #include "commands/audit/books.h"
 
+#include <atomic>
+
 #include "base/parallel.h"
+#include "base/system.h"
 #include "commands/fill_report.h"
 
 namespace caulk::commands {
@@ -40,7 +43,8 @@ void Books::Reconcile(std::span<Examined> tables, bool saw_catalog) {
   if (const auto names = state_.Names(audit::kLedgerFolder); names.ok())
     ledgers_.emplace(names->begin(), names->end());
   std::map<std::string, bool> is_whole;
-  for (const Examined& table : tables) is_whole[table.report.table] = table.is_whole;
+  for (const Examined& table : tables)
+    is_whole[table.report.table] = table.is_whole && !table.lacks_entries;
   const auto is_gone = [&](const std::string& name) {
     return saw_catalog && !is_whole.contains(name) && catalog::Selects(options_, name);
   };
@@ -51,6 +55,9 @@ void Books::Reconcile(std::span<Examined> tables, bool saw_catalog) {
     if (key.second == options_.branch && is_gone(key.first)) gone_.push_back(key.first);
   }
 
+  const bool has_advanced =
+      std::ranges::any_of(tables, [](const Examined& table) { return table.backlog.has_advanced; });
+  std::atomic_flag warned;
   std::ignore = ParallelFor(tables.size(), kThreads, [&](size_t i, int) {
     Examined& table = tables[i];
     const bool is_cut = table.report.coverage.is_cut;
@@ -62,16 +69,17 @@ void Books::Reconcile(std::span<Examined> tables, bool saw_catalog) {
     coverage.last_whole_ms =
         table.is_whole ? audit_.totals.started_ms : standing.coverage.last_whole_ms;
     // One that had the whole budget and got nowhere must not hold up the others for ever.
-    const bool is_stuck = i == 0 && is_cut && table.report.counts.files_opened == 0;
-    if (is_stuck)
+    const bool is_stuck = i == 0 && is_cut && !table.backlog.has_advanced;
+    if (is_stuck || (table.backlog.has_overdue && !has_advanced && !warned.test_and_set()))
       Warn(fmt::format("the budget was too small to get further with {}", table.report.table));
     if (!is_cut || is_stuck) standing.turn_ms = audit_.totals.started_ms;
     standing.coverage = coverage;
     FillCoverage(coverage, table.backlog.has_overdue, table.report);
 
     const Status status =
-        table.report.error ? Status()
-                           : Reconcile(table, {options_.depth, table.is_whole, is_cut, has_seen});
+        table.report.error
+            ? Status()
+            : Reconcile(table, {options_.depth, table.is_whole, is_cut, table.paths, has_seen});
     if (!status.ok()) FillFailure(status.error(), table.report);
     const std::scoped_lock lock(mutex_);
     standings_[table.report.table] = std::move(standing);
@@ -89,6 +97,11 @@ void Books::Close() {
     unused.insert(std::exchange(now.tables[{name, options_.branch}], standing).cache_id);
   for (const std::string& name : gone_) {
     unused.insert(now.tables[{name, options_.branch}].cache_id);
+    const std::string& cache_id = now.tables[{name, options_.branch}].cache_id;
+    const bool is_renamed = std::ranges::any_of(
+        standings_, [&](const auto& each) { return each.second.cache_id == cache_id; });
+    if (!is_renamed && ledgers_ && ledgers_->contains(audit::LedgerName(name, options_.branch)))
+      Warn(fmt::format("{} had findings, and is no longer in the catalog", name));
     now.tables.erase({name, options_.branch});
     std::ignore = state_.storage().Delete(state_.PathOf(audit::LedgerName(name, options_.branch)));
   }
@@ -137,10 +150,14 @@ audit::Ledger Books::ReadLedger(const Examined& table, bool& is_in_place) {
   return {table.uuid};
 }
 
-Status Books::Reconcile(Examined& table, const audit::Sight& sight) {
+Status Books::Reconcile(Examined& table, audit::Sight sight) {
   const std::string& name = table.report.table;
   bool is_in_place = false;
   audit::Ledger ledger = ReadLedger(table, is_in_place);
+  const int64_t started_ms = audit_.totals.started_ms;
+  // An audit that began later has ended first, and knows better.
+  const bool is_overtaken = ledger.started_ms > started_ms && ledger.started_ms <= NowMs();
+  sight.is_whole &= !is_overtaken;
   CAULK_ASSIGN(audit::Reconciled result,
                audit::Reconcile(ledger.entries, std::exchange(table.findings, {}), sight,
                                 acceptances_.Of(name, ledger.uuid, options_.branch)));
@@ -150,7 +167,8 @@ Status Books::Reconcile(Examined& table, const audit::Sight& sight) {
   }
   if (!table.uuid.empty()) ledger.uuid = table.uuid;
   if (result.kept) ledger.entries = *std::move(result.kept);
-  if (result.kept || !is_in_place) {
+  ledger.started_ms = started_ms;
+  if ((result.kept || !is_in_place) && !is_overtaken) {
     const std::string file = audit::LedgerName(name, options_.branch);
     Saved(ledger.entries.count > 0 ? state_.Write(file, ledger)
                                    : state_.storage().Delete(state_.PathOf(file)),

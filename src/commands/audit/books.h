@@ -28,7 +28,7 @@ class Books {
   audit::History ReadHistory(bool warns);
   audit::Standing StandingOf(const std::string& table) const;
   audit::Ledger ReadLedger(const Examined& table, bool& is_in_place);
-  Status Reconcile(Examined& table, const audit::Sight& sight);
+  Status Reconcile(Examined& table, audit::Sight sight);
   void Warn(std::string warning);
   void Saved(const Status& status, std::string_view what);
 

@@ -63,7 +63,7 @@ class Examiner {
     const iceberg::Snapshot* head = session.table.metadata ? session.head() : nullptr;
     audit::Keys keys({(*check)->metadata_location, head != nullptr ? head->manifest_list : ""});
     return session.report.findings->ForEach([&](const Finding& finding) {
-      if (finding.message.find(audit::kOutOfBudget) == std::string::npos)
+      if (finding.kind != FindingKind::kFileUnchecked || finding.message != audit::kOutOfBudget)
         out_.findings.Add({.key = keys.Next(finding), .finding = finding});
     });
   }
@@ -81,15 +81,17 @@ class Examiner {
     request.memo =
         &prover_.emplace(*storage_, options_.map_prefix, scope_, shop_.schedule, account_);
     LoadCache();
+    if (!account_.Take({std::ssize(table.statistics) + std::ssize(table.partition_statistics)}))
+      return Error{ErrorKind::kInterrupted, std::string(audit::kOutOfBudget)};
+    if (head == nullptr) return {};
 
-    const int64_t files =
-        head == nullptr ? 0 : ParseInt(head->Summary("total-data-files")).value_or(INT32_MAX);
+    const int64_t files = ParseInt(head->Summary("total-data-files")).value_or(INT32_MAX);
     // Other tables keep the cores busy, unless this one is big enough to be left for last.
     if (storage::RemoteScheme(out_.location).empty() && scope_.depth < Depth::kData) {
       request.threads = static_cast<int>(std::clamp<int64_t>(
           files / kFilesForAThread, 1, options_.threads > 0 ? options_.threads : AvailableCores()));
     }
-    const Status listed = prover_->Survey(table, files);
+    const Status listed = prover_->Survey(table, *head);
     if (listed.ok() || listed.Is(ErrorKind::kInterrupted)) return listed;
     AddWarning(fmt::format("each file of {} costs a request in every run: {}", target_.name,
                            listed.error().message),
@@ -108,16 +110,19 @@ class Examiner {
   }
 
   void Measure(const SnapshotCheck& check) {
-    out_.is_whole = true;
+    out_.is_whole = std::ranges::none_of(check.faults, [](const findings::TableFault& fault) {
+      return fault.obscures_files || fault.finding.kind == FindingKind::kMetadataMissing ||
+             fault.finding.kind == FindingKind::kManifestListMissing ||
+             (fault.finding.kind == FindingKind::kFileUnchecked && fault.manifest < 0);
+    });
     for (size_t i = 0; i < check.list().size(); ++i) {
       const findings::ManifestContents& contents = check.contents[i];
       const int64_t live = contents.stats.live_files();
       coverage_.files =
           WrappingAdd(coverage_.files, contents.failure ? check.manifests[i].live_files() : live);
       out_.is_whole &= contents.failure || contents.examined == live;
-      keeps_all_ |= contents.failure.has_value();
+      out_.lacks_entries |= contents.failure.has_value();
     }
-    keeps_all_ |= check.manifests.empty();
   }
 
   void Conclude(const Status& status) {
@@ -132,7 +137,8 @@ class Examiner {
     out_.spent = account_.Settle();
     if (!prover_ || shop_.schedule.estimates) return;
     // The proofs of a manifest that is out of reach tonight may serve tomorrow.
-    const std::optional<audit::Cache> cache = prover_->Save(context_, out_.is_whole && !keeps_all_);
+    const std::optional<audit::Cache> cache =
+        prover_->Save(context_, out_.is_whole && !out_.lacks_entries);
     const Status saved =
         cache ? shop_.state.Write(CacheName(out_.cache_id, options_.depth), *cache) : Status();
     if (saved.ok()) return;
@@ -149,7 +155,6 @@ class Examiner {
   findings::Scope scope_;
   std::string context_;
   std::optional<audit::Prover> prover_;
-  bool keeps_all_ = false;
   Coverage coverage_{.is_cut = true};
   Examined out_;
 };

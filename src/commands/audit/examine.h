@@ -19,7 +19,8 @@ struct Examined {
   audit::Backlog backlog;
   Traffic spent;
   bool was_reached = false;
-  bool is_whole = false;
+  bool is_whole = false;       ///< Nothing kept the check from its list, or from a file in it.
+  bool lacks_entries = false;  ///< Some manifest could not be read.
   std::vector<std::string> warnings;  ///< About the state.
   std::vector<Error> failures;
 };

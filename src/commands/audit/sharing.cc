@@ -48,11 +48,17 @@ void AddSharing(std::span<const catalog::Target> targets, std::span<Examined> ta
     locations.push_back(table.location);
     hashes.emplace_back(table.paths);
   }
+  // One table may be named by the catalog, and by its folder too.
+  const auto is_one_table = [&](const audit::Pair& pair) {
+    const auto [a, b] = pair;
+    return !(targets[a].id && targets[b].id) && tables[a].cache_id == tables[b].cache_id;
+  };
   std::map<audit::Pair, rules::Sharing> shared;
   for (const audit::Pair& pair : audit::OverlappingLocations(locations))
-    shared[pair].locations_overlap = true;
+    shared[pair].locations_overlap = !is_one_table(pair);
 
-  const std::map<audit::Pair, std::vector<uint64_t>> common = audit::CommonPaths(hashes);
+  std::map<audit::Pair, std::vector<uint64_t>> common = audit::CommonPaths(hashes);
+  std::erase_if(common, [&](const auto& each) { return is_one_table(each.first); });
   std::map<size_t, Paths> paths;
   for (const auto& [pair, both] : common) {
     for (const size_t table : {pair.first, pair.second}) {

@@ -27,7 +27,7 @@ auto Members(AuditOptions& v) {
 namespace audit {
 auto Members(Limits& v) { return std::tie(v.requests, v.bytes, v.deadline_ms); }
 auto Members(Backlog& v) {
-  return std::tie(v.has_unread, v.has_due, v.has_overdue, v.files, v.bytes);
+  return std::tie(v.has_unread, v.has_due, v.has_overdue, v.has_advanced, v.files, v.bytes);
 }
 }  // namespace audit
 namespace catalog {
@@ -39,7 +39,7 @@ namespace commands {
 
 auto Members(Examined& v) {
   return std::tie(v.report, v.findings, v.uuid, v.location, v.cache_id, v.paths, v.backlog, v.spent,
-                  v.was_reached, v.is_whole, v.warnings, v.failures);
+                  v.was_reached, v.is_whole, v.lacks_entries, v.warnings, v.failures);
 }
 
 namespace {
@@ -71,6 +71,15 @@ int SideBySide(const AuditOptions& options, const audit::Limits& limits) {
   return static_cast<int>(std::min<int64_t>(wanted, SharesOf(limits)));
 }
 
+/// What a look that did not finish has found is as true as any.
+Status AddFindings(const Examined& partial, Examined& whole) {
+  std::unordered_set<uint64_t> keys;
+  CAULK_TRY(whole.findings.ForEach([&](const audit::Entry& entry) { keys.insert(entry.key); }));
+  return partial.findings.ForEach([&](const audit::Entry& entry) {
+    if (!keys.contains(entry.key)) whole.findings.Add(entry);
+  });
+}
+
 /// Under a budget, what is new in any table comes first, and then the oldest proofs.
 Status Refresh(std::span<const Target> targets, const Workshop& shop, int threads,
                std::vector<Examined>& results) {
@@ -80,11 +89,15 @@ Status Refresh(std::span<const Target> targets, const Workshop& shop, int thread
   }
   std::ranges::stable_sort(due, {},
                            [&](size_t i) { return results[i].report.coverage.oldest_proof_ms; });
-  return ParallelFor(due.size(), threads, [&](size_t n, int) {
+  return ParallelFor(due.size(), threads, [&](size_t n, int) -> Status {
     Examined& first = results[due[n]];
     Examined again = Examine(targets[due[n]], shop);
-    if (again.was_reached && !again.report.coverage.is_cut && !again.report.error)
+    if (again.was_reached && !again.report.coverage.is_cut && !again.report.error) {
       std::swap(first, again);
+    } else {
+      CAULK_TRY(AddFindings(again, first));
+    }
+    first.backlog.has_advanced |= again.backlog.has_advanced;
     audit::Add(first.spent, again.spent);
     FillOtherPass(again.report, first.report);
     first.warnings.insert(first.warnings.end(), again.warnings.begin(), again.warnings.end());
