@@ -45,10 +45,11 @@ class Prover::Replay final : public scan::SliceMemo {
 class Prover::Reading final : public scan::SliceMemo {
  public:
   /// Without the manifest's stamp, only the proofs of its files are kept.
-  Reading(Prover& prover, uint64_t key, std::optional<uint64_t> stamp)
+  Reading(Prover& prover, uint64_t key, std::optional<uint64_t> stamp, bool is_as_stored)
       : prover_(prover),
         slice_{.key = key, .stamp = stamp.value_or(0), .read_ms = prover.schedule_.now_ms},
-        is_replayable_(stamp.has_value()) {}
+        is_replayable_(stamp.has_value()),
+        is_as_stored_(is_as_stored) {}
 
   Status Ask(std::span<Question> questions) override {
     files_.clear();
@@ -87,7 +88,8 @@ class Prover::Reading final : public scan::SliceMemo {
       slice_.result = result;
       has_advanced_ |= wanted == 0;
     }
-    prover_.Keep(std::make_shared<ProvenSlice>(std::move(slice_)), result.facts);
+    prover_.Keep(std::make_shared<ProvenSlice>(std::move(slice_)),
+                 is_as_stored_ ? std::string_view(result.facts) : "");
     const std::scoped_lock lock(prover_.mutex_);
     prover_.backlog_.has_advanced |= has_advanced_;
   }
@@ -150,6 +152,7 @@ class Prover::Reading final : public scan::SliceMemo {
   Prover& prover_;
   ProvenSlice slice_;
   const bool is_replayable_;
+  const bool is_as_stored_;
   bool has_advanced_ = false;
   std::vector<File> files_;  // Parallel to the questions at hand.
 };
@@ -207,7 +210,8 @@ Result<std::unique_ptr<scan::SliceMemo>> Prover::Begin(const Subject& slice) {
       fits && stamp == old->stamp ? OldestIfUnchanged(*old) : std::nullopt;
   const bool is_due = oldest_ms && IsDue(*oldest_ms, key);
   if ((!oldest_ms || (is_due && schedule_.refreshes)) && account_.Take(CostOf(slice)))
-    return std::unique_ptr<scan::SliceMemo>(std::make_unique<Reading>(*this, key, stamp));
+    return std::unique_ptr<scan::SliceMemo>(
+        std::make_unique<Reading>(*this, key, stamp, slice.is_as_stored));
   if (!oldest_ms) {
     const std::scoped_lock lock(mutex_);
     backlog_.has_unread = true;

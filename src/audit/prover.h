@@ -59,7 +59,7 @@ class Prover final : public scan::Memo {
   std::optional<Cache> Save(std::string context, bool is_whole) const;
   Backlog backlog() const { return backlog_; }
   void Cover(Coverage& coverage) const;
-  /// The hashes of the live paths, sorted.
+  /// The hashes of the live paths, sorted, without those that only a stand-in names.
   std::vector<uint64_t> TakePaths();
 
  private:

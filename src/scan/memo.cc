@@ -43,8 +43,8 @@ class Digest {
 
 }  // namespace
 
-uint64_t ExaminationKey(const iceberg::ContentFile& file, const iceberg::BoundSpec* spec,
-                        bool is_comparable) {
+[[gnu::flatten]] uint64_t ExaminationKey(const iceberg::ContentFile& file,
+                                         const iceberg::BoundSpec* spec, bool is_comparable) {
   auto traits = static_cast<int64_t>(file.content);
   for (const bool trait : {file.is_misfiled, file.key_metadata.has_value(), is_comparable,
                            file.null_counts.present, file.split_offsets.present}) {
