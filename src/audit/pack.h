@@ -30,17 +30,12 @@ struct Pack {
     if (!open.empty()) frames.emplace_back(formats::Deflater().Deflate(std::exchange(open, {})));
   }
 
-  static Result<std::vector<T>> Unpack(std::string_view frame, formats::Codec codec) {
-    formats::Decompressor inflater;
-    CAULK_ASSIGN(const std::string_view bytes, inflater.Decompress(codec, frame, kMaxFrameBytes));
-    CAULK_ASSIGN(auto records, archive::Decode<std::tuple<std::vector<T>>>(bytes));
-    return std::get<0>(std::move(records));
-  }
-
   Status ForEach(const std::function<void(T&)>& visit) const {
+    formats::Decompressor inflater;
     const auto visit_frame = [&](std::string_view frame, formats::Codec codec) -> Status {
-      CAULK_ASSIGN(std::vector<T> records, Unpack(frame, codec));
-      for (T& record : records) visit(record);
+      CAULK_ASSIGN(const std::string_view bytes, inflater.Decompress(codec, frame, kMaxFrameBytes));
+      CAULK_ASSIGN(auto records, archive::Decode<std::tuple<std::vector<T>>>(bytes));
+      for (T& record : std::get<0>(records)) visit(record);
       return {};
     };
     for (const std::string& frame : frames) CAULK_TRY(visit_frame(frame, formats::Codec::kDeflate));

@@ -3,29 +3,19 @@
 #include "audit/state.h"
 
 namespace caulk::audit {
-namespace {
-
-constexpr size_t kProofsWorthAFrame = 256;
-
-}  // namespace
 
 void Cache::Add(const ProvenSlice& slice) {
-  if (!slice.frame.empty()) return slices.frames.push_back(slice.frame);
-  if (slice.size() < kProofsWorthAFrame) return slices.Add(slice);
-  Pack<ProvenSlice> alone;
-  alone.Add(slice);
-  alone.Close();
-  slices.frames.push_back(std::move(alone.frames[0]));
+  constexpr size_t kLeastPlainProofs = 256;
+  if (slice.size() < kLeastPlainProofs || !slice.details.empty()) return others.Add(slice);
+  plain.push_back(archive::Encode(slice));
 }
 
 Result<std::vector<ProvenSlice>> Cache::TakeSlices() {
   std::vector<ProvenSlice> all;
-  for (std::string& frame : slices.frames) {
-    CAULK_ASSIGN(std::vector<ProvenSlice> some,
-                 Pack<ProvenSlice>::Unpack(frame, formats::Codec::kDeflate));
-    if (some.size() == 1 && some[0].size() >= kProofsWorthAFrame) some[0].frame = std::move(frame);
-    std::ranges::move(some, std::back_inserter(all));
+  for (std::string& bytes : plain) {
+    CAULK_ASSIGN(all.emplace_back(), archive::Decode<ProvenSlice>(std::exchange(bytes, {})));
   }
+  CAULK_TRY(others.ForEach([&](ProvenSlice& slice) { all.push_back(std::move(slice)); }));
   return all;
 }
 

@@ -50,7 +50,6 @@ struct ProvenSlice {
   std::map<uint64_t, std::string> details;  ///< Encoded, by their proofs' keys.
   /// Present if every file has a proof. It then need not be read.
   std::optional<scan::SliceResult> result;
-  std::string frame;  ///< As it was loaded, if it had one to itself. That is not deflated again.
 
   size_t size() const { return proof_bytes.size() / sizeof(Proof); }
   Proof operator[](size_t index) const {
@@ -69,7 +68,8 @@ struct Cache {
   std::string context;
   /// When a refresh began that a budget has cut. What was proven since then waits for the rest.
   std::optional<int64_t> refreshing_since_ms;
-  Pack<ProvenSlice> slices;  ///< Closed.
+  std::vector<std::string> plain;  ///< Encoded slices that are mostly hashes, not worth deflating.
+  Pack<ProvenSlice> others;
 
   void Add(const ProvenSlice& slice);
   Result<std::vector<ProvenSlice>> TakeSlices();
@@ -81,7 +81,9 @@ inline auto Members(Detail& v) {
 inline auto Members(ProvenSlice& v) {
   return std::tie(v.key, v.stamp, v.read_ms, v.proof_bytes, v.details, v.result);
 }
-inline auto Members(Cache& v) { return std::tie(v.context, v.refreshing_since_ms, v.slices); }
+inline auto Members(Cache& v) {
+  return std::tie(v.context, v.refreshing_since_ms, v.plain, v.others);
+}
 
 /// Of the source of all code that judges a file.
 const char* RulesDigest();

@@ -308,7 +308,7 @@ std::optional<Cache> Prover::Save(std::string context, bool is_whole) const {
       cache.Add(rest);
     }
   }
-  cache.slices.Close();
+  cache.others.Close();
   return cache;
 }
 
