@@ -179,7 +179,7 @@ def list_tables(*patterns: Pattern | Iterable[Pattern], **flags: Unpack[ListFlag
 
 
 def _replace(path: Path, text: str) -> None:
-    """In one step, since a program may read it at any time. A link or a device is written through."""
+    """In one step, since a program may read it at any time. Links and devices are written to."""
     if path.is_symlink() or (path.exists() and not path.is_file()):
         path.write_text(text, encoding="utf-8")
         return

@@ -148,7 +148,7 @@ std::string WorkSentence(const AuditReport& audit) {
   int64_t oldest_ms = totals.started_ms;
   for (const Report& table : audit.tables)
     oldest_ms = std::min(oldest_ms, table.coverage.oldest_proof_ms.value_or(oldest_ms));
-  text += ".";
+  text += '.';
   if (oldest_ms < totals.started_ms) {
     text += fmt::format(" {} are proven, none earlier than {}.", WithCommas(totals.files_proven),
                         UtcTime(oldest_ms));

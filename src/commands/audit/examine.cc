@@ -91,7 +91,7 @@ class Examiner {
       request.threads = static_cast<int>(std::clamp<int64_t>(
           files / kFilesForAThread, 1, options_.threads > 0 ? options_.threads : AvailableCores()));
     }
-    const Status listed = prover_->Survey(table, *head);
+    Status listed = prover_->Survey(table, *head);
     if (listed.ok() || listed.Is(ErrorKind::kInterrupted)) return listed;
     AddWarning(fmt::format("each file of {} costs a request in every run: {}", target_.name,
                            listed.error().message),
