@@ -1,83 +1,61 @@
 #include "scan/memo.h"
 
+#define XXH_INLINE_ALL  // Most values have 8 bytes, and there are a hundred to an entry.
 #include <xxhash.h>
-
-#include <cstring>
 
 #include "findings/edit.h"
 
 namespace caulk::scan {
 namespace {
 
-/// Lays values end to end, each so that it tells its own length, and hashes them at once.
+/// Sums a hash of each value, seeded with its place, so that their order does not count.
 class Digest {
  public:
-  template <typename... Values>
-  uint64_t Of(const Values&... values) {
-    used_ = 0;
-    (Add(values), ...);
-    return XXH3_64bits(bytes_.data(), used_);
+  void Add(std::string_view bytes, uint32_t id = 0) {
+    sum_ += XXH3_64bits_withSeed(bytes.data(), bytes.size(), (uint64_t{id} << 8) | place_);
   }
-
- private:
-  void Put(const void* data, size_t size) {
-    if (used_ + size > bytes_.size()) [[unlikely]]
-      bytes_.resize(2 * (used_ + size));
-    std::memcpy(bytes_.data() + used_, data, size);
-    used_ += size;
-  }
-
-  void Add(int64_t number) { Put(&number, sizeof number); }
-  void Add(std::string_view text) {
-    Add(std::ssize(text));
-    if (!text.empty()) Put(text.data(), text.size());
+  void Add(int64_t number, uint32_t id = 0) {
+    Add({reinterpret_cast<const char*>(&number), sizeof number}, id);
   }
   template <typename T>
   void Add(const std::optional<T>& value) {
-    Add(int64_t{value.has_value()});
     if (value) Add(*value);
-  }
-  void Add(const iceberg::NullableList<int64_t>& list) {
-    Add(std::ssize(list.items));
-    for (const int64_t item : list.items) Add(item);
   }
   template <typename T>
   void Add(const iceberg::IdMap<T>& map) {
-    constexpr auto kId = &std::pair<int32_t, T>::first;
-    if (std::ranges::is_sorted(map.items, {}, kId)) return AddInOrder(map.items);
-    auto sorted = map.items;
-    std::ranges::stable_sort(sorted, {}, kId);
-    AddInOrder(sorted);
+    for (const auto& [id, value] : map.items) Add(value, id);
   }
-  template <typename T>
-  void AddInOrder(const std::vector<std::pair<int32_t, T>>& items) {
-    Add(std::ssize(items));
-    for (const auto& [id, value] : items) {
-      Put(&id, sizeof id);
-      Add(value);
-    }
+  void Add(const iceberg::NullableList<int64_t>& list) {
+    for (uint32_t i = 0; i < list.items.size(); ++i) Add(list.items[i], i);
   }
 
-  std::vector<char> bytes_;
-  size_t used_ = 0;
+  template <typename... Values>
+  static uint64_t Of(const Values&... values) {
+    Digest digest;
+    ((digest.Add(values), ++digest.place_), ...);
+    return digest.sum_;
+  }
+
+ private:
+  uint64_t sum_ = 0;
+  uint8_t place_ = 0;
 };
 
 }  // namespace
 
-uint64_t ExaminationKey(const iceberg::ContentFile& file, const iceberg::BoundSpec* spec,
-                        bool is_comparable) {
+[[gnu::flatten]] uint64_t ExaminationKey(const iceberg::ContentFile& file,
+                                         const iceberg::BoundSpec* spec, bool is_comparable) {
   auto traits = static_cast<int64_t>(file.content);
   for (const bool trait : {file.is_misfiled, file.key_metadata.has_value(), is_comparable,
                            file.null_counts.present, file.split_offsets.present}) {
     traits = traits * 2 + (trait ? 1 : 0);
   }
   const std::string partition = findings::EncodePartition(file.spec_id, file.partition);
-  thread_local Digest digest;
-  return digest.Of(traits, file.path, file.format, int64_t{spec != nullptr ? spec->id : -1},
-                   std::string_view(partition), file.record_count, file.size_bytes,
-                   file.column_sizes, file.value_counts, file.null_counts, file.nan_counts,
-                   file.lower_bounds, file.upper_bounds, file.split_offsets, file.equality_ids,
-                   file.referenced_data_file, file.content_offset, file.content_size_bytes);
+  return Digest::Of(traits, file.path, file.format, int64_t{spec != nullptr ? spec->id : -1},
+                    std::string_view(partition), file.record_count, file.size_bytes,
+                    file.column_sizes, file.value_counts, file.null_counts, file.nan_counts,
+                    file.lower_bounds, file.upper_bounds, file.split_offsets, file.equality_ids,
+                    file.referenced_data_file, file.content_offset, file.content_size_bytes);
 }
 
 class RunMemo::Slice final : public SliceMemo {
