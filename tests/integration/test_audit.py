@@ -42,10 +42,10 @@ def recipe(function):
     indirect=True,
 )
 def test_with_the_state_in_the_same_store(site):
-    site.create_orders()
+    warehouse = site.create_orders().metadata["location"].rsplit("/", 2)[0]
     other = f"{site.namespace}.other"
     site.create(other, order_rows(0, 5))
-    audit = Auditor(site, f"{site.settings['warehouse']}/{site.namespace}-state")
+    audit = Auditor(site, f"{warehouse}/{site.namespace}-state")
     assert [(run.status, run.opened) for run in (audit(site.namespace) for _ in "12")] == [
         (0, 5),
         (0, 0),
@@ -162,10 +162,10 @@ def test_the_task_recipe(sqlite, monkeypatch):
         task(sqlite.home / "state")
 
 
-def test_the_gate_recipe(spark, spark_lake, monkeypatch):
+def test_the_gate_recipe(spark_lake, monkeypatch):
     monkeypatch.setenv("PYICEBERG_CATALOG__LAKE__URI", spark_lake.uri)
-    name, publish = "db.gated", recipe("publish")
-    spark.sql(f"CREATE OR REPLACE TABLE lake.{name} USING iceberg AS SELECT 1L AS id")
+    name = spark_lake.restore("gated", "CREATE TABLE {t} USING iceberg AS SELECT 1L AS id")
+    spark, publish = spark_lake.spark, recipe("publish")
 
     def stage(branch, value):
         spark.sql(f"ALTER TABLE lake.{name} CREATE OR REPLACE BRANCH {branch}")
@@ -181,7 +181,6 @@ def test_the_gate_recipe(spark, spark_lake, monkeypatch):
     with pytest.raises(RuntimeError, match="file-missing"):
         publish(spark, "lake", name, "bad")
     assert spark_lake.column(name) == [1, 2]
-    spark.sql(f"DROP TABLE lake.{name}")
 
 
 def test_time_runs_out_while_a_store_hangs(sqlite_on_s3, tmp_path):
