@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import html
 import json
 import os
 import uuid
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal
 
 from caulk import _flags
 from caulk._engines import open_engine
 from caulk._library import native
-from caulk._tables import ConnectionFlags, _call
+from caulk._tables import CatalogFlags, ConnectionFlags, _call
 from caulk.errors import CaulkWarning, Interrupted, UsageError, of_kind
-from caulk.result import Fields, Result
+from caulk.result import Fields, Result, _framed
 
 if TYPE_CHECKING:
-    from pyiceberg.catalog import Catalog
     from pyiceberg.table import Table
     from typing_extensions import Unpack
 
@@ -43,15 +41,6 @@ class AuditFlags(ConnectionFlags, total=False):
     html: str | os.PathLike[str]
     metrics: str | os.PathLike[str]
     engine_path: str | os.PathLike[str]
-
-
-class CatalogFlags(TypedDict, total=False):
-    catalog: str | Catalog
-    uri: str
-    warehouse: str
-    credential: str
-    properties: Mapping[str, Any]
-    max_rate: float
 
 
 class AcceptFlags(CatalogFlags, total=False):
@@ -110,10 +99,7 @@ class Audit:
         return self._report.render("text").rstrip()
 
     def _repr_html_(self) -> str:
-        return (
-            f'<iframe sandbox="allow-scripts" srcdoc="{html.escape(self.to_html())}" '
-            'style="width:100%;height:36em;border:0"></iframe>'
-        )
+        return _framed(self.to_html())
 
 
 def audit(

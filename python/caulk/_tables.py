@@ -26,15 +26,18 @@ _FINDINGS_TO_FETCH = 100_000
 _Outcome = TypeVar("_Outcome")
 
 
-class ConnectionFlags(TypedDict, total=False):
+class CatalogFlags(TypedDict, total=False):
     catalog: str | Catalog
     uri: str
     warehouse: str
     credential: str
     properties: Mapping[str, Any]
+    max_rate: float
+
+
+class ConnectionFlags(CatalogFlags, total=False):
     branch: str
     map_prefix: Mapping[str, str]
-    max_rate: float
     threads: int
 
 

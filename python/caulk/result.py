@@ -154,8 +154,12 @@ class Result:
         return self._report.render("text").rstrip()
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and the notebook's apart.
-        return (
-            f'<iframe sandbox="allow-scripts" srcdoc="{html.escape(self.to_html())}" '
-            'style="width:100%;height:36em;border:0"></iframe>'
-        )
+        return _framed(self.to_html())
+
+
+def _framed(page: str) -> str:
+    """A frame keeps the page's styles and the notebook's apart."""
+    return (
+        f'<iframe sandbox="allow-scripts" srcdoc="{html.escape(page)}" '
+        'style="width:100%;height:36em;border:0"></iframe>'
+    )

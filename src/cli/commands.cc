@@ -107,8 +107,7 @@ class Roll {
       text += ". This rests on " + ForTerminal(report::RestsOnPhrase(totals_));
     if (unseen_ > 0) text += fmt::format("; {} had no file opened", Plural(unseen_, "table"));
     Print(text + ".\n");
-    if (const std::string writers = report::WritersPhrase(totals_.writers); !writers.empty())
-      Print(report::Paragraph("Origin: ", "of the errors and warnings, " + writers + "."));
+    Print(report::WritersParagraph(totals_.writers));
     for (const std::string& warning : warnings_) Print(report::Paragraph("Warning: ", warning));
     if (first_damaged_.empty()) return;
     const std::string next = ForShell(first_damaged_) + options_.echo.connection;

@@ -1,20 +1,13 @@
 // As in json.cc: add fields, and never rename or remove one.
 
-#include <cmath>
-
 #include "base/error.h"
 #include "report/audit.h"
 #include "report/audit_phrases.h"
 #include "report/blame.h"
+#include "report/json_parts.h"
 
 namespace caulk::report {
 namespace {
-
-std::optional<std::string> OrNull(std::string text) {
-  return text.empty() ? std::nullopt : std::optional(std::move(text));
-}
-
-double Rounded(double seconds) { return std::round(seconds * 1000) / 1000; }
 
 JsonWriter Begin(std::string_view command, std::string_view table) {
   JsonWriter json;
@@ -28,20 +21,6 @@ JsonWriter Begin(std::string_view command, std::string_view table) {
 std::string End(JsonWriter& json) {
   json.Close('}');
   return json.text() + '\n';
-}
-
-void WriteTraffic(std::string_view key, Traffic traffic, JsonWriter& json) {
-  json.Open('{', key);
-  json.Field("requests", traffic.requests);
-  json.Field("bytes_read", traffic.bytes_read);
-  json.Close('}');
-}
-
-void WriteError(std::string_view key, const Error& error, JsonWriter& json) {
-  json.Open('{', key);
-  json.Field("kind", ToString(error.kind));
-  json.Field("message", error.message);
-  json.Close('}');
 }
 
 void WriteTotals(const AuditReport& audit, JsonWriter& json) {
@@ -89,7 +68,7 @@ std::string AuditTotalsJson(const AuditReport& audit) {
     json.Field("files", estimate->files);
     json.Field("requests", estimate->traffic.requests);
     json.Field("bytes", estimate->traffic.bytes_read);
-    json.Field("seconds", Rounded(estimate->seconds));
+    json.Field("seconds", RoundedSeconds(estimate->seconds));
     json.Field("basis", estimate->basis);
     json.Close('}');
   } else {
@@ -100,7 +79,7 @@ std::string AuditTotalsJson(const AuditReport& audit) {
   for (const Error& failure : audit.failures) WriteError("", failure, json);
   json.Close(']');
   WriteTraffic("traffic", audit.traffic, json);
-  json.Field("elapsed_seconds", Rounded(audit.totals.elapsed_seconds));
+  json.Field("elapsed_seconds", RoundedSeconds(audit.totals.elapsed_seconds));
   json.Field("exit_status", ExitStatus(audit));
   if (audit.error) WriteError("error", *audit.error, json);
   return End(json);

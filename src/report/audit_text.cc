@@ -106,8 +106,7 @@ void WriteAuditText(const AuditReport& audit, const TextOptions& options, bool q
       lines += Line(table, options.color);
   }
   sink(lines + (lines.empty() ? "" : "\n") + news + WorkSentence(audit) + "\n");
-  if (const std::string writers = WritersPhrase(WritersOf(audit)); !writers.empty())
-    sink(Paragraph("Origin: ", "of the errors and warnings, " + writers + "."));
+  sink(WritersParagraph(WritersOf(audit)));
   sink(Warnings(audit));
   sink(fmt::format("{}: {}\n", Shout(ToString(*verdict), verdict, options.color),
                    ForTerminal(FleetTally(audit))));

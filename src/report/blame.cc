@@ -83,4 +83,9 @@ std::string WritersPhrase(std::span<const WriterSummary> writers) {
   return text;
 }
 
+std::string WritersParagraph(std::span<const WriterSummary> writers) {
+  const std::string phrase = WritersPhrase(writers);
+  return phrase.empty() ? "" : Paragraph("Origin: ", "of the errors and warnings, " + phrase + ".");
+}
+
 }  // namespace caulk::report

@@ -25,6 +25,9 @@ std::string OriginPhrase(const Finding& finding);
 /// Such as "all 212 came from Flink 1.19.1 since 3 March 2026"; empty if no engine is named.
 std::string WritersPhrase(std::span<const WriterSummary> writers);
 
+/// That phrase as a paragraph, escaped for a terminal; empty if it is.
+std::string WritersParagraph(std::span<const WriterSummary> writers);
+
 /// The field `writers` of a JSON object.
 void WriteWriters(std::span<const WriterSummary> writers, JsonWriter& json);
 

@@ -1,10 +1,8 @@
 // The JSON report. Scripts depend on it: add fields, and never rename or remove one.
 
-#include <cmath>
-
 #include "report/blame.h"
 #include "report/comparison.h"
-#include "report/json_writer.h"
+#include "report/json_parts.h"
 #include "report/phrases.h"
 #include "report/render.h"
 
@@ -12,10 +10,6 @@ namespace caulk::report {
 namespace {
 
 constexpr size_t kPieceBytes = 64 << 10;
-
-std::optional<std::string_view> OrNull(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
 
 /// Snapshot ids are strings, since many JSON readers round 64-bit numbers.
 std::optional<std::string> Id(std::optional<int64_t> id) {
@@ -185,19 +179,12 @@ void WriteRepair(const Report& report, JsonWriter& json) {
 void WriteRun(const Report& report, const Status& listing, JsonWriter& json) {
   json.Field("not_checked", report.not_checked);
   json.Field("warnings", report.warnings);
-  json.Open('{', "traffic");
-  json.Field("requests", report.traffic.requests);
-  json.Field("bytes_read", report.traffic.bytes_read);
-  json.Close('}');
-  json.Field("elapsed_seconds", std::round(report.elapsed_seconds * 1000) / 1000);
+  WriteTraffic("traffic", report.traffic, json);
+  json.Field("elapsed_seconds", RoundedSeconds(report.elapsed_seconds));
   const int status = ExitStatus(report);
   json.Field("exit_status", status == 0 && !listing.ok() ? 3 : status);
   if (!report.error && listing.ok()) return;
-  const Error& error = report.error ? *report.error : listing.error();
-  json.Open('{', "error");
-  json.Field("kind", ToString(error.kind));
-  json.Field("message", error.message);
-  json.Close('}');
+  WriteError("error", report.error ? *report.error : listing.error(), json);
 }
 
 }  // namespace

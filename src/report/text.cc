@@ -233,8 +233,7 @@ void WritePlan(const Report& report, const TextOptions& options, const Sink& sin
   if (report.verdict && (report.command == Command::kCheck || report.command == Command::kRepair)) {
     sink(CheckedSentence(report) + "\n");
   }
-  if (const std::string writers = WritersPhrase(report.writers); !writers.empty())
-    sink(Paragraph("Origin: ", "of the errors and warnings, " + writers + "."));
+  sink(WritersParagraph(report.writers));
   for (const std::string& phrase : report.not_checked) sink(Paragraph("Not checked: ", phrase));
   for (const std::string& warning : report.warnings) sink(Paragraph("Warning: ", warning));
   sink(Plan(report));

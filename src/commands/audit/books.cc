@@ -96,8 +96,8 @@ void Books::Close() {
   for (const auto& [name, standing] : standings_)
     unused.insert(std::exchange(now.tables[{name, options_.branch}], standing).cache_id);
   for (const std::string& name : gone_) {
-    unused.insert(now.tables[{name, options_.branch}].cache_id);
     const std::string& cache_id = now.tables[{name, options_.branch}].cache_id;
+    unused.insert(cache_id);
     const bool is_renamed = std::ranges::any_of(
         standings_, [&](const auto& each) { return each.second.cache_id == cache_id; });
     if (!is_renamed && ledgers_ && ledgers_->contains(audit::LedgerName(name, options_.branch)))
