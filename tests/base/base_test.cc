@@ -1,4 +1,11 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <atomic>
+#include <latch>
+#include <mutex>
+#include <set>
+#include <stdexcept>
 
 #include "base/bytes.h"
 #include "base/parallel.h"
@@ -86,6 +93,51 @@ TEST(ParallelFor, RunsEachIndexOnce) {
 TEST(ParallelFor, ReturnsTheError) {
   const auto task = [](size_t i, int) { return i == 7 ? Corrupt("seven") : Status::Ok(); };
   EXPECT_THAT(ParallelFor(100, 4, task), test::FailsWith(ErrorKind::kCorrupt, "seven"));
+}
+
+/// Ends only if every task has a thread of its own.
+Status Meet(int threads, const std::function<void()>& each = [] {}) {
+  std::latch all(threads);
+  return ParallelFor(threads, threads, [&](size_t, int) {
+    each();
+    all.arrive_and_wait();
+    return Status::Ok();
+  });
+}
+
+TEST(ParallelFor, UsesItsThreadsAgain) {
+  std::mutex mutex;
+  std::set<pid_t> seen;
+  for (int turn = 0; turn < 200; ++turn) {
+    ASSERT_OK(Meet(4, [&] {
+      const std::scoped_lock lock(mutex);
+      seen.insert(gettid());
+    }));
+  }
+  EXPECT_LT(seen.size(), 100);
+}
+
+TEST(ParallelFor, GivesThreadsToLoopsWithinLoops) {
+  std::latch all(9);
+  ASSERT_OK(
+      ParallelFor(3, 3, [&](size_t, int) { return Meet(3, [&] { all.arrive_and_wait(); }); }));
+}
+
+TEST(ParallelFor, WorksInTheChildOfAFork) {
+  ASSERT_OK(Meet(4));
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(Meet(4).ok() ? 0 : 1);
+  }
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(ParallelFor, HandsAnExceptionToItsCaller) {
+  const auto task = [](size_t, int) -> Status { throw std::length_error("too long"); };
+  EXPECT_THROW(std::ignore = ParallelFor(8, 4, task), std::length_error);
 }
 
 }  // namespace
