@@ -102,8 +102,20 @@ class SchemaCache {
 /// Joins what row groups prove about one column's extremes.
 class RangeMerger {
  public:
+  bool is_empty() const { return is_empty_; }
+
+  /// As Add, for a first group whose extremes were written straight to `total`.
+  void Start(ColumnEvidence& total) {
+    is_empty_ = false;
+    min_open_ = !IsPresent(total.min.outer);
+    max_open_ = !IsPresent(total.max.outer);
+    if (!IsPresent(total.min.inner)) total.min.inner = total.max.outer;
+    if (!IsPresent(total.max.inner)) total.max.inner = total.min.outer;
+  }
+
   /// Adds a group that may hold values. Whatever it states shows that it does.
   void Add(const Extreme& min, const Extreme& max, ColumnEvidence& total) {
+    is_empty_ = false;
     min_open_ |= !IsPresent(min.outer);
     max_open_ |= !IsPresent(max.outer);
     if (min_open_) total.min.outer = {};
@@ -122,6 +134,7 @@ class RangeMerger {
     if (!IsPresent(total) || Less(total, value)) total = value;
   }
 
+  bool is_empty_ = true;
   bool min_open_ = false;
   bool max_open_ = false;
 };

@@ -1,3 +1,5 @@
+caulk_test(formats caulk_formats)
+
 add_executable(dump_evidence dump/dump_evidence.cc)
 target_link_libraries(dump_evidence PRIVATE caulk_formats)
 target_compile_options(dump_evidence PRIVATE -O0)

@@ -1,5 +1,6 @@
-// The hot loop of a check. The ids are those of parquet.thrift. Fields that are of no use are still
-// named where common writers emit them, since passing over an expected field is much quicker.
+// The ids are those of parquet.thrift. Fields that are of no use are still named where common
+// writers emit them, since passing over an expected field is much quicker. A value that is read
+// here needs a place in ChunkShape too.
 
 #include "formats/parquet/chunk.h"
 

@@ -19,6 +19,8 @@ struct ParquetChunk {
   bool encrypted = false;
   ParquetStatistics statistics;
 
+  bool operator==(const ParquetChunk&) const = default;
+
   int64_t offset() const {
     return dictionary_offset > 0 && dictionary_offset < data_offset ? dictionary_offset
                                                                     : data_offset;

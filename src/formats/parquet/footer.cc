@@ -38,6 +38,18 @@ Error Misplaced(const ParquetChunk& chunk) {
                  chunk.offset());
 }
 
+std::vector<ColumnEvidence> BlankEvidence(const ParquetSchema& parsed) {
+  std::vector<ColumnEvidence> columns(parsed.schema->columns.size());
+  for (const ParquetLeaf& leaf : parsed.leaves) {
+    ColumnEvidence& column = columns[leaf.column];
+    column.size_bytes = 0;
+    if (!leaf.counted) continue;
+    column.null_count = 0;
+    if (leaf.kind == StoredKind::kFloat || leaf.kind == StoredKind::kDouble) column.nan_count = 0;
+  }
+  return columns;
+}
+
 }  // namespace
 
 struct ParquetFooterDecoder::Sections {
@@ -46,6 +58,13 @@ struct ParquetFooterDecoder::Sections {
   bool row_groups_read = false;
   std::string_view created_by;
   std::string_view column_orders;
+};
+
+/// What the chunks of one row group come to.
+struct ParquetFooterDecoder::Group {
+  int64_t flat_value_count = -1;  ///< Of the columns outside lists and maps, if there are any.
+  int64_t offset = 0;
+  uint64_t size_bytes = 0;
 };
 
 Status ParquetFooterDecoder::Decode(const TailedFile& file, bool want_columns, FileEvidence& out) {
@@ -136,6 +155,7 @@ Status ParquetFooterDecoder::FindLayout(ByteReader& in) {
   auto layout = std::make_unique<Layout>();
   CAULK_ASSIGN(layout->parsed, ReadParquetSchema(in));
   layout->key = rest.substr(0, rest.size() - in.remaining());
+  layout->blank = BlankEvidence(layout->parsed);
   layout_ = layouts_.Add(std::move(layout));
   return Status::Ok();
 }
@@ -161,16 +181,11 @@ Status ParquetFooterDecoder::ReadRowGroups(ByteReader& in) {
   unknown_codec_.reset();
   out_->partly_encrypted = false;
   out_->row_groups.clear();
-  out_->columns.assign(want_columns_ ? layout_->parsed.schema->columns.size() : 0, {});
+  out_->columns.clear();
   if (want_columns_) {
-    mergers_.assign(leaves().size(), {});
-    for (const ParquetLeaf& leaf : leaves()) {
-      ColumnEvidence& column = out_->columns[leaf.column];
-      column.size_bytes = 0;
-      if (!leaf.counted) continue;
-      column.null_count = 0;
-      if (leaf.kind == StoredKind::kFloat || leaf.kind == StoredKind::kDouble) column.nan_count = 0;
-    }
+    out_->columns = layout_->blank;
+    mergers_.clear();
+    mergers_.resize(leaves().size());
   }
   for (size_t count = StructListHead(in); count > 0; --count) CAULK_TRY(ReadRowGroup(in));
   return in.ok() ? Status::Ok() : Damaged();
@@ -178,57 +193,67 @@ Status ParquetFooterDecoder::ReadRowGroups(ByteReader& in) {
 
 Status ParquetFooterDecoder::ReadRowGroup(ByteReader& in) {
   int64_t row_count = -1;
-  std::optional<int64_t> flat_value_count;
   size_t chunk_count = 0;
-  int64_t offset = 0;
-  uint64_t size_bytes = 0;
+  Group group;
   for (uint32_t field = 0; NextField(in, field);) {
     if (field == Field(3, kI64)) {
       row_count = in.ZigZag();
     } else if (field == Field(1, kList) && chunk_count == 0) {
       chunk_count = StructListHead(in);
       if (chunk_count > leaves().size()) return Damaged();
-      for (size_t i = 0; i < chunk_count; ++i) {
-        const ParquetChunk chunk = ReadParquetChunk(in);
-        if (!in.ok()) return Damaged();
-        if (!LiesWithin(chunk, file_bytes_)) return Misplaced(chunk);
-        if (i == 0) offset = chunk.offset();
-        size_bytes += chunk.size_bytes;
-        if (!leaves()[i].repeated) {
-          consistent_ &= flat_value_count.value_or(chunk.value_count) == chunk.value_count;
-          flat_value_count = chunk.value_count;
-        }
-        AddChunk(i, chunk);
-      }
+      CAULK_TRY(ReadChunks(in, chunk_count, group));
     } else {
       Skip(in, TypeOf(field));
     }
   }
   if (row_count < 0 || __builtin_add_overflow(row_count_, row_count, &row_count_)) return Damaged();
-  consistent_ &= flat_value_count.value_or(row_count) == row_count;
+  consistent_ &= group.flat_value_count < 0 || group.flat_value_count == row_count;
   if (row_count == 0) return Status::Ok();
   if (chunk_count != leaves().size()) return Corrupt("a row group lacks some of the columns");
   if (out_->row_groups.size() == kMaxRowGroups) {
     return Fail(ErrorKind::kLimit, "the file has more than {} row groups", kMaxRowGroups);
   }
-  out_->row_groups.push_back({offset, static_cast<int64_t>(offset + size_bytes / 2)});
+  out_->row_groups.push_back(
+      {group.offset, static_cast<int64_t>(group.offset + group.size_bytes / 2)});
   return Status::Ok();
 }
 
-void ParquetFooterDecoder::AddChunk(size_t index, const ParquetChunk& chunk) {
-  const ParquetLeaf& leaf = leaves()[index];
-  consistent_ &= chunk.type == static_cast<int>(leaf.type);
-  out_->partly_encrypted |= chunk.encrypted;
-  largest_chunk_bytes_ = std::max(largest_chunk_bytes_, chunk.size_bytes);
-  if (chunk.codec < 0 || chunk.codec == kLzoCodec || chunk.codec > kLastCodec)
-    unknown_codec_ = chunk.codec;
-  if (!want_columns_) return;
-  ColumnEvidence& column = out_->columns[leaf.column];
-  consistent_ &= !__builtin_add_overflow(*column.size_bytes, chunk.size_bytes, &*column.size_bytes);
-  if (!leaf.counted || chunk.value_count == 0) return;
+// The hot loop of a check. It works on copies, which stay in registers.
+[[gnu::flatten]] Status ParquetFooterDecoder::ReadChunks(ByteReader& in, size_t count, Group& out) {
   static constexpr ParquetStatistics kNone;
-  MergeChunk(leaf, layout_->trust[index], chunk.value_count,
-             chunk.encrypted ? kNone : chunk.statistics, mergers_[index], column);
+  const ParquetLeaf* const leaves = layout_->parsed.leaves.data();
+  const ParquetTrust* const trust = layout_->trust.data();
+  ColumnEvidence* const columns = want_columns_ ? out_->columns.data() : nullptr;
+  RangeMerger* const mergers = mergers_.data();
+  const int64_t file_bytes = file_bytes_;
+  Group group;
+  ParquetChunk chunk;
+  for (size_t i = 0; i < count; ++i) {
+    chunks_.Read(i, in, chunk);
+    if (!in.ok()) return Damaged();
+    if (!LiesWithin(chunk, file_bytes)) return Misplaced(chunk);
+    const ParquetLeaf& leaf = leaves[i];
+    if (i == 0) group.offset = chunk.offset();
+    group.size_bytes += chunk.size_bytes;
+    if (chunk.value_count != group.flat_value_count && !leaf.repeated) {
+      consistent_ &= group.flat_value_count < 0;
+      group.flat_value_count = chunk.value_count;
+    }
+    if (chunk.type != static_cast<int>(leaf.type)) consistent_ = false;
+    if (chunk.encrypted) out_->partly_encrypted = true;
+    largest_chunk_bytes_ = std::max(largest_chunk_bytes_, chunk.size_bytes);
+    if (chunk.codec < 0 || chunk.codec == kLzoCodec || chunk.codec > kLastCodec)
+      unknown_codec_ = chunk.codec;
+    if (columns == nullptr) continue;
+    ColumnEvidence& column = columns[leaf.column];
+    if (__builtin_add_overflow(*column.size_bytes, chunk.size_bytes, &*column.size_bytes))
+      consistent_ = false;
+    if (!leaf.counted || chunk.value_count == 0) continue;
+    MergeChunk(leaf, trust[i], chunk.value_count, chunk.encrypted ? kNone : chunk.statistics,
+               mergers[i], column);
+  }
+  out = group;
+  return Status::Ok();
 }
 
 }  // namespace caulk::formats

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formats/footer_parts.h"
-#include "formats/parquet/chunk.h"
+#include "formats/parquet/chunk_shape.h"
 #include "formats/parquet/schema.h"
 #include "formats/parquet/statistics.h"
 
@@ -31,17 +31,20 @@ class ParquetFooterDecoder {
     std::string created_by;
     std::string column_orders;
     std::vector<ParquetTrust> trust;
+    std::vector<ColumnEvidence> blank;  ///< The evidence before the first row group.
   };
   struct Sections;
+  struct Group;
 
   Status ReadSections(std::string_view footer, Sections& sections);
   Status FindLayout(ByteReader& in);
   void UpdateTrust(std::string_view created_by, std::string_view column_orders);
   Status ReadRowGroups(ByteReader& in);
   Status ReadRowGroup(ByteReader& in);
-  void AddChunk(size_t index, const ParquetChunk& chunk);
+  Status ReadChunks(ByteReader& in, size_t count, Group& group);
 
   SchemaCache<Layout> layouts_;
+  ChunkReader chunks_;
   std::string buffer_;
   std::string_view footer_;
   std::vector<RangeMerger> mergers_;

@@ -117,6 +117,44 @@ Reading ReadRange(const ParquetLeaf& leaf, const ParquetTrust& trust,
   return DiscountNan((trust.nan_may_hide || !current) && stored.nan_count < 0, trust, min, max);
 }
 
+/// Adds the counts to `total`, and fills the extremes, which start absent. False if the chunk holds
+/// no value.
+bool ReadChunk(const ParquetLeaf& leaf, const ParquetTrust& trust, int64_t value_count,
+               const ParquetStatistics& statistics, Extreme& min, Extreme& max,
+               ColumnEvidence& total) {
+  int64_t nulls = leaf.nullable ? statistics.null_count : 0;
+  int64_t nans = IsFloating(leaf) ? statistics.nan_count : -1;
+  const int64_t not_null = value_count - std::max<int64_t>(nulls, 0);
+  Reading reading = Reading::kNoValues;
+  if (not_null < 0 || nans > not_null || (!leaf.nullable && statistics.null_count > 0)) {
+    reading = Reading::kNonsense;
+  } else if (not_null > std::max<int64_t>(nans, 0)) {
+    reading = ReadRange(leaf, trust, statistics, min, max);
+  }
+  if (reading == Reading::kNonsense) nulls = nans = -1;
+  if (reading != Reading::kRange) min = max = {};
+  AddCount(total.null_count, nulls);
+  AddCount(total.nan_count, nans);
+  return reading != Reading::kNoValues;
+}
+
+/// Compiled once for each type, which settles most of the branches above.
+template <ParquetType kType>
+[[gnu::flatten]] void MergeAs(const ParquetLeaf& any_leaf, const ParquetTrust& trust,
+                              int64_t value_count, const ParquetStatistics& statistics,
+                              RangeMerger& merger, ColumnEvidence& total) {
+  ParquetLeaf leaf = any_leaf;
+  leaf.type = kType;
+  if (merger.is_empty()) {
+    if (ReadChunk(leaf, trust, value_count, statistics, total.min, total.max, total))
+      merger.Start(total);
+    return;
+  }
+  Extreme min;
+  Extreme max;
+  if (ReadChunk(leaf, trust, value_count, statistics, min, max, total)) merger.Add(min, max, total);
+}
+
 }  // namespace
 
 ParquetWriterFaults ParquetWriterFaults::Of(std::string_view created_by) {
@@ -160,24 +198,11 @@ ParquetTrust ParquetTrust::Of(const ParquetLeaf& leaf, uint32_t order,
 
 void MergeChunk(const ParquetLeaf& leaf, const ParquetTrust& trust, int64_t value_count,
                 const ParquetStatistics& statistics, RangeMerger& merger, ColumnEvidence& total) {
-  int64_t nulls = leaf.nullable ? statistics.null_count : 0;
-  int64_t nans = IsFloating(leaf) ? statistics.nan_count : -1;
-  const int64_t not_null = value_count - std::max<int64_t>(nulls, 0);
-  Extreme min;
-  Extreme max;
-  Reading reading = Reading::kNoValues;
-  if (not_null < 0 || nans > not_null || (!leaf.nullable && statistics.null_count > 0)) {
-    reading = Reading::kNonsense;
-  } else if (not_null > std::max<int64_t>(nans, 0)) {
-    reading = ReadRange(leaf, trust, statistics, min, max);
-  }
-  if (reading == Reading::kNonsense) {
-    nulls = nans = -1;
-    min = max = {};
-  }
-  AddCount(total.null_count, nulls);
-  AddCount(total.nan_count, nans);
-  if (reading != Reading::kNoValues) merger.Add(min, max, total);
+  using enum ParquetType;
+  static constexpr std::array kByType = {MergeAs<kBoolean>,   MergeAs<kInt32>, MergeAs<kInt64>,
+                                         MergeAs<kInt96>,     MergeAs<kFloat>, MergeAs<kDouble>,
+                                         MergeAs<kByteArray>, MergeAs<kFixed>};
+  kByType[static_cast<size_t>(leaf.type)](leaf, trust, value_count, statistics, merger, total);
 }
 
 }  // namespace caulk::formats

@@ -22,6 +22,8 @@ struct ParquetStatistics {
   int64_t nan_count = -1;
   Exactness min_exactness = kUnstated;
   Exactness max_exactness = kUnstated;
+
+  bool operator==(const ParquetStatistics&) const = default;
 };
 
 /// The known faults of a file's writer.
