@@ -16,8 +16,8 @@ std::optional<Int128> DecodeBigEndian(std::string_view bytes) {
   while (bytes.size() > sizeof(Int128) && StartsWithPadding(bytes)) bytes.remove_prefix(1);
   if (bytes.empty() || bytes.size() > sizeof(Int128)) return std::nullopt;
   Int128 value = static_cast<int8_t>(bytes[0]) < 0 ? -1 : 0;
-  for (; bytes.size() >= 8; bytes.remove_prefix(8))
-    value = (value << 64) | __builtin_bswap64(LoadLittleEndian<uint64_t>(bytes.data()));
+  for (; bytes.size() >= 4; bytes.remove_prefix(4))
+    value = (value << 32) | __builtin_bswap32(LoadLittleEndian<uint32_t>(bytes.data()));
   for (const char byte : bytes) value = (value << 8) | static_cast<uint8_t>(byte);
   return value;
 }

@@ -107,8 +107,12 @@ uint32_t CodePoint(std::string_view character) {
 }
 
 bool IsUtf8(std::string_view text) {
-  while (text.size() >= 8 && (LoadLittleEndian<uint64_t>(text.data()) & 0x8080'8080'8080'8080) == 0)
-    text.remove_prefix(8);  // Eight ASCII characters.
+  const auto are_eight_ascii = [](const char* bytes) {
+    return (LoadLittleEndian<uint64_t>(bytes) & 0x8080'8080'8080'8080) == 0;
+  };
+  for (; text.size() >= 8 && are_eight_ascii(text.data()); text.remove_prefix(8)) {
+    if (text.size() <= 16 && are_eight_ascii(text.end() - 8)) return true;
+  }
   while (!text.empty()) {
     const size_t length = static_cast<uint8_t>(text[0]) < 0x80 ? 1 : Utf8CharLength(text);
     if (length == 0) return false;

@@ -5,10 +5,23 @@ namespace caulk::evidence {
 std::span<const ColumnFacts> ColumnTable::Gather(const iceberg::TableModel& table,
                                                  const iceberg::ContentFile& file,
                                                  const EntryEvidence& seen) {
-  columns_.assign(table.columns().size(), {});
+  blank_.resize(table.columns().size());
+  columns_ = blank_;
   const auto scatter = [&](const auto& map, auto ColumnFacts::* member) {
+    // Most writers give the columns in order, so only a break in it costs a look-up.
+    const iceberg::Column* column = table.columns().data();
+    const iceberg::Column* const end = std::to_address(table.columns().end());
+    ColumnFacts* facts = columns_.data();
     for (const auto& [id, value] : map.items) {
-      if (const int index = table.ColumnIndex(id); index >= 0) columns_[index].*member = &value;
+      if (column == end || column->id != id) {
+        const int index = table.ColumnIndex(id);
+        if (index < 0) continue;
+        column = &table.columns()[index];
+        facts = &columns_[index];
+      }
+      facts->*member = &value;
+      ++column;
+      ++facts;
     }
   };
   scatter(file.column_sizes, &ColumnFacts::size_bytes);
@@ -20,10 +33,12 @@ std::span<const ColumnFacts> ColumnTable::Gather(const iceberg::TableModel& tabl
   if (seen.binding == nullptr) return columns_;
 
   converted_.resize(columns_.size());
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    const Source& source = seen.binding->sources[i];
+  const std::span<const Source> sources = seen.binding->sources;
+  const formats::ColumnEvidence* const stored = seen.contents->columns.data();
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Source& source = sources[i];
     if (!source.fits) continue;
-    columns_[i].proven = &seen.contents->columns[source.index];
+    columns_[i].proven = &stored[source.index];
     if (source.factor == 1) continue;
     converted_[i] = *std::exchange(columns_[i].proven, &converted_[i]);
     for (formats::Extreme* extreme : {&converted_[i].min, &converted_[i].max}) {

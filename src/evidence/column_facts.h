@@ -26,6 +26,7 @@ class ColumnTable {
                                       const iceberg::ContentFile& file, const EntryEvidence& seen);
 
  private:
+  std::vector<ColumnFacts> blank_;
   std::vector<ColumnFacts> columns_;
   std::vector<formats::ColumnEvidence> converted_;
 };

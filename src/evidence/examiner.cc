@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "evidence/delete_paths.h"
 #include "formats/file_format.h"
+#include "storage/path.h"
 
 namespace caulk::evidence {
 namespace {
@@ -66,7 +67,8 @@ class BucketWatcher {
 int64_t Examiner::TailBytes(const ContentFile& file) const {
   if (scope_.depth < Depth::kFooters) return 0;
   const std::optional<FileFormat> format = ParseFormat(file.format);
-  return format ? footers_.SuggestedTailBytes(*format) : kPuffinTailBytes;
+  if (!format) return kPuffinTailBytes;
+  return footers_.SuggestedTailBytes(*format, storage::RemoteScheme(file.path).empty());
 }
 
 Status Examiner::Examine(const ContentFile& file, const iceberg::BoundSpec* spec,

@@ -16,7 +16,12 @@ class TailGuess {
  public:
   int64_t bytes() const { return (needed_bytes_ * 9 / 8 + 256 + kStepBytes) & -kStepBytes; }
 
+  /// With only as much to spare as the footers have lately differed by.
+  int64_t sparing_bytes() const { return std::min(bytes(), needed_bytes_ + spread_bytes_); }
+
   void Observe(int64_t needed_bytes) {
+    const int64_t change = std::abs(needed_bytes - std::exchange(last_bytes_, needed_bytes));
+    spread_bytes_ = std::max(spread_bytes_ - spread_bytes_ / 64, std::min(change, kMaxBytes));
     const int64_t faded = seen_ ? needed_bytes_ - needed_bytes_ / 256 : 0;
     needed_bytes_ = std::max(faded, std::min(needed_bytes, kMaxBytes));
     seen_ = true;
@@ -27,6 +32,8 @@ class TailGuess {
   static constexpr int64_t kMaxBytes = 1 << 20;  // Many tails are in flight at once.
 
   int64_t needed_bytes_ = 14'000;
+  int64_t last_bytes_ = 0;
+  int64_t spread_bytes_ = 2'000;
   bool seen_ = false;
 };
 
@@ -88,8 +95,9 @@ class FooterReader::Decoders {
 FooterReader::FooterReader() : decoders_(std::make_unique<Decoders>()) {}
 FooterReader::~FooterReader() = default;
 
-int64_t FooterReader::SuggestedTailBytes(FileFormat format) const {
-  return decoders_->guesses[static_cast<int>(format)].bytes();
+int64_t FooterReader::SuggestedTailBytes(FileFormat format, bool is_local) const {
+  const TailGuess& guess = decoders_->guesses[static_cast<int>(format)];
+  return is_local ? guess.sparing_bytes() : guess.bytes();
 }
 
 Result<const FileEvidence*> FooterReader::Read(FileFormat format, Storage& storage,

@@ -16,7 +16,8 @@ class FooterReader {
   ~FooterReader();
 
   /// How much of a file's end to read, so that Read seldom needs more. It follows the footers seen.
-  int64_t SuggestedTailBytes(FileFormat format) const;
+  /// A local file gets less to spare: each byte costs time there, and a second read little.
+  int64_t SuggestedTailBytes(FileFormat format, bool is_local = false) const;
 
   /// Reads from `storage` only what `tail` lacks; for Avro that is the whole file. Without
   /// `want_columns` the evidence has a schema, but its `columns` are empty.

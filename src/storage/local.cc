@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <memory_resource>
 #include <system_error>
 
 #include "base/error.h"
@@ -56,7 +57,28 @@ Status ReadExactly(int fd, int64_t offset, std::span<char> out, std::string_view
 /// relative to it, which spares the kernel most of the walk along their paths.
 class TailReader {
  public:
-  Result<FileTail> Read(const FileRequest& request) {
+  /// The bytes last until Forget. `was_slow` means that they cannot have come from memory.
+  Result<FileTail> Read(const FileRequest& request, bool& was_slow) {
+    if (held_bytes_ == 0) time_ = std::chrono::steady_clock::now();
+    Result<FileTail> tail = ReadNearby(request);
+    const auto start = std::exchange(time_, std::chrono::steady_clock::now());
+    const auto copying = std::chrono::nanoseconds(tail.ok() ? tail->bytes.size() / 2 : 0);
+    was_slow = time_ - start > std::chrono::microseconds(80) + copying;
+    return tail;
+  }
+
+  bool is_full() const { return held_bytes_ >= kRoomBytes * 3 / 4; }
+
+  void Forget() {
+    arena_.release();
+    held_bytes_ = 0;
+  }
+
+ private:
+  static constexpr int kFilesWorthAFolder = 3;
+  static constexpr size_t kRoomBytes = 112 << 10;
+
+  Result<FileTail> ReadNearby(const FileRequest& request) {
     const std::string_view path = LocalPath(request.path);
     if (path.find('\0') != std::string_view::npos) return SystemPath(path).error();
     Result<FileTail> tail = ReadAt(FolderOf(path), path, request);
@@ -64,9 +86,6 @@ class TailReader {
     if (!tail.ok() && folder_.valid()) return ReadAt(AT_FDCWD, path, request);
     return tail;
   }
-
- private:
-  static constexpr int kFilesWorthAFolder = 3;
 
   int FolderOf(std::string_view path) {
     const std::string_view folder = Parent(path);
@@ -96,10 +115,9 @@ class TailReader {
     }
     if (!S_ISREG(status.st_mode)) return NotAFile(request.path);
     const size_t length = std::clamp<int64_t>(request.tail_bytes, 0, status.st_size);
-    Reserve(length);
-    CAULK_TRY(
-        ReadExactly(fd.get(), status.st_size - length, {buffer_.get(), length}, request.path));
-    return FileTail{.info = ToFileInfo(status), .bytes = {buffer_.get(), length}};
+    char* bytes = Allocate(length);
+    CAULK_TRY(ReadExactly(fd.get(), status.st_size - length, {bytes, length}, request.path));
+    return FileTail{.info = ToFileInfo(status), .bytes = {bytes, length}};
   }
 
   /// A read that asks for one byte too many, and lacks just that one, has found the file's end.
@@ -107,51 +125,55 @@ class TailReader {
     const int64_t size = request.expected_size_bytes;
     if (size <= 0) return std::nullopt;
     const int64_t length = std::min(request.tail_bytes, size);
-    Reserve(length + 1);
-    if (pread(fd, buffer_.get(), length + 1, size - length) != length) return std::nullopt;
-    return FileTail{.info = {size}, .bytes = {buffer_.get(), static_cast<size_t>(length)}};
+    char* bytes = Allocate(length + 1);
+    if (pread(fd, bytes, length + 1, size - length) != length) return std::nullopt;
+    return FileTail{.info = {size}, .bytes = {bytes, static_cast<size_t>(length)}};
   }
 
-  void Reserve(size_t length) {
-    if (length <= capacity_) return;
-    capacity_ = length + length / 4;
-    buffer_ = std::make_unique_for_overwrite<char[]>(capacity_);
+  char* Allocate(size_t length) {
+    constexpr size_t kCacheLineBytes = 64;
+    held_bytes_ += length;
+    return length == 0 ? room_.get() : static_cast<char*>(arena_.allocate(length, kCacheLineBytes));
   }
 
   std::string_view folder_path_;
   Descriptor folder_;
   int64_t files_in_folder_ = 0;
   std::string name_;
-  std::unique_ptr<char[]> buffer_;
-  size_t capacity_ = 0;
+  std::unique_ptr<char[]> room_ = std::make_unique_for_overwrite<char[]>(kRoomBytes);
+  std::pmr::monotonic_buffer_resource arena_{room_.get(), kRoomBytes};
+  size_t held_bytes_ = 0;
+  std::chrono::steady_clock::time_point time_;
 };
-
-/// Reads a tail, and tells whether it took so long that it cannot have come from memory.
-Result<FileTail> TimedRead(TailReader& reader, const FileRequest& request, bool& was_slow) {
-  const auto start = std::chrono::steady_clock::now();
-  Result<FileTail> tail = reader.Read(request);
-  const auto copying = std::chrono::nanoseconds(tail.ok() ? tail->bytes.size() / 2 : 0);
-  was_slow = std::chrono::steady_clock::now() - start > std::chrono::microseconds(80) + copying;
-  return tail;
-}
 
 class LocalStorage final : public Storage {
  public:
-  // From the page cache, one thread that copies nothing twice is quickest. A disk or a network
-  // file system rewards many reads at once. Timing the reads tells which this is.
+  // From the page cache, one thread is quickest. It reads a run of tails and then hands them all
+  // over, so that the kernel and the callback each find their own data in the processor's caches.
+  // A disk or a network file system rewards many reads at once. Timing the reads tells which this
+  // is.
   void ReadTails(std::span<const FileRequest> requests, const TailCallback& callback) override {
     constexpr int kSlowReadsInARow = 3;
+    constexpr size_t kLongestRun = 64;
     TailReader reader;
+    std::vector<Result<FileTail>> run;
+    run.reserve(std::min(kLongestRun, requests.size()));
     int slow_reads = 0;
     for (size_t next = 0; next < requests.size();) {
       bool was_slow = false;
-      if (slow_reads < kSlowReadsInARow) {
-        callback(next, TimedRead(reader, requests[next], was_slow));
-        ++next;
-      } else {
+      if (slow_reads == kSlowReadsInARow) {
         next = ReadMany(requests, next, callback, was_slow);
+        if (!was_slow) slow_reads = 0;
+        continue;
       }
-      slow_reads = was_slow ? slow_reads + 1 : 0;
+      while (next + run.size() < requests.size() && run.size() < kLongestRun && !reader.is_full() &&
+             slow_reads < kSlowReadsInARow) {
+        run.push_back(reader.Read(requests[next + run.size()], was_slow));
+        slow_reads = was_slow ? slow_reads + 1 : 0;
+      }
+      for (const Result<FileTail>& tail : run) callback(next++, tail);
+      run.clear();
+      reader.Forget();
     }
   }
 
@@ -230,13 +252,11 @@ class LocalStorage final : public Storage {
       bytes += std::min(requests[first + count++].tail_bytes, kMaxBytes);
     }
     std::vector<TailReader> readers(kThreads);
-    std::vector<std::string> copies(count);
     std::vector<Result<FileTail>> tails(count, FileTail());
     std::atomic<size_t> slow_reads = 0;
     std::ignore = ParallelFor(count, kThreads, [&](size_t k, int worker) {
       bool was_slow = false;
-      tails[k] = TimedRead(readers[worker], requests[first + k], was_slow);
-      if (tails[k].ok()) tails[k]->bytes = copies[k] = tails[k]->bytes;
+      tails[k] = readers[worker].Read(requests[first + k], was_slow);
       if (was_slow) ++slow_reads;
       return Status();
     });

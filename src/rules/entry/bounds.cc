@@ -249,7 +249,8 @@ struct BoundJudge {
 };
 
 /// The usual case, quickly. False only means that the bound needs judging.
-bool IsPlainlyExact(TypeId type, const std::string_view* bytes, const Scalar& outer) {
+[[gnu::always_inline]] inline bool IsPlainlyExact(TypeId type, const std::string_view* bytes,
+                                                  const Scalar& outer) {
   if (bytes == nullptr) return false;
   const char* data = bytes->data();
   const size_t size = bytes->size();
@@ -258,6 +259,7 @@ bool IsPlainlyExact(TypeId type, const std::string_view* bytes, const Scalar& ou
       return size == 4 && LoadLittleEndian<int32_t>(data) == *integer;
     if (type == TypeId::kLong || type == TypeId::kTimestamp)
       return size == 8 && LoadLittleEndian<int64_t>(data) == *integer;
+    if (type == TypeId::kBoolean) return size == 1 && *data == *integer;
     return type == TypeId::kDecimal && DecodeBigEndian(*bytes) == *integer;
   }
   if (const auto* real = std::get_if<double>(&outer)) {
@@ -269,13 +271,8 @@ bool IsPlainlyExact(TypeId type, const std::string_view* bytes, const Scalar& ou
          (type == TypeId::kBinary || (type == TypeId::kString && IsUtf8(*bytes)));
 }
 
-void JudgeColumn(const EntrySubject& subject, const Column& column, const ColumnFacts& facts,
-                 Faults& faults, Remarks& remarks) {
-  if (facts.proven != nullptr &&
-      IsPlainlyExact(column.type.id, facts.lower, facts.proven->min.outer) &&
-      IsPlainlyExact(column.type.id, facts.upper, facts.proven->max.outer)) {
-    return;
-  }
+[[gnu::noinline]] void JudgeColumn(const EntrySubject& subject, const Column& column,
+                                   const ColumnFacts& facts, Faults& faults, Remarks& remarks) {
   const BoundJudge judge{subject, column, facts.proven};
   const auto decode = [&](const std::string_view* bytes) {
     return bytes ? iceberg::DecodeValue(column.type, *bytes) : Scalar();
@@ -336,9 +333,11 @@ std::optional<std::string> NewBound(const Column& column, const ColumnEvidence* 
 
 void JudgeBounds(const EntrySubject& subject, Faults& faults, Remarks& remarks) {
   const evidence::Binding* binding = subject.seen.binding;
-  for (size_t i = 0; i < subject.columns.size(); ++i) {
-    const Column& column = subject.table.columns()[i];
-    const ColumnFacts& facts = subject.columns[i];
+  const std::span<const Column> columns = subject.table.columns();
+  const std::span<const ColumnFacts> all_facts = subject.columns;
+  for (size_t i = 0; i < all_facts.size(); ++i) {
+    const Column& column = columns[i];
+    const ColumnFacts& facts = all_facts[i];
     if (facts.lower == nullptr && facts.upper == nullptr) continue;
     if (column.type.is_nested()) {
       faults.Add(
@@ -356,6 +355,11 @@ void JudgeBounds(const EntrySubject& subject, Faults& faults, Remarks& remarks) 
                              "were not compared",
                   .column = column},
                  Fix::None());
+    }
+    if (facts.proven != nullptr &&
+        IsPlainlyExact(column.type.id, facts.lower, facts.proven->min.outer) &&
+        IsPlainlyExact(column.type.id, facts.upper, facts.proven->max.outer)) {
+      continue;
     }
     JudgeColumn(subject, column, facts, faults, remarks);
   }

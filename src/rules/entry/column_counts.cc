@@ -164,6 +164,12 @@ struct Counts {
   }
 };
 
+/// The usual case, quickly. False only means that the counts need judging.
+bool ArePlainlyRight(const ColumnFacts& facts, std::optional<int64_t> rows) {
+  return facts.proven != nullptr && facts.values != nullptr && facts.nulls != nullptr &&
+         facts.nans == nullptr && rows == *facts.values && facts.proven->null_count == *facts.nulls;
+}
+
 void JudgeSize(const EntrySubject& subject, const Column& column, int64_t recorded, int64_t actual,
                Faults& faults) {
   faults.Add(
@@ -178,13 +184,16 @@ void JudgeSize(const EntrySubject& subject, const Column& column, int64_t record
 }  // namespace
 
 void JudgeColumnCounts(const EntrySubject& subject, Faults& faults) {
-  for (size_t i = 0; i < subject.columns.size(); ++i) {
-    const Column& column = subject.table.columns()[i];
-    const ColumnFacts& facts = subject.columns[i];
+  const formats::FileEvidence* read = subject.seen.contents;
+  const std::optional<int64_t> rows = read != nullptr ? read->row_count : std::nullopt;
+  const Column* next_column = subject.table.columns().data();
+  for (const ColumnFacts& facts : subject.columns) {
+    const Column& column = *next_column++;
     if (facts.size_bytes != nullptr && facts.proven != nullptr &&
         facts.proven->size_bytes.value_or(*facts.size_bytes) != *facts.size_bytes) {
       JudgeSize(subject, column, *facts.size_bytes, *facts.proven->size_bytes, faults);
     }
+    if (ArePlainlyRight(facts, rows)) continue;
     if (column.repeated || column.type.is_nested() || column.type.id == iceberg::TypeId::kOpaque)
       continue;
     const Counts counts{subject, column, facts, faults};
