@@ -8,11 +8,24 @@ import asyncio
 import os
 import re
 import sys
+from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote, urlsplit
 
 PORT, DELAY_SECONDS, TARGET = int(sys.argv[1]), int(sys.argv[2]) / 1000, sys.argv[3]
 REQUEST = re.compile(rb"(GET|HEAD) /[^/]+/(\S+) (?:.*\nrange: bytes=(\d*)-(\d+))?", re.I | re.S)
+
+
+def listing(request: bytes) -> bytes:
+    """The files of one folder, in one page."""
+    prefix = parse_qs(urlsplit(request.split()[1].decode()).query)["prefix"][0]
+    files = "".join(
+        f"<Contents><Key>{path.relative_to(TARGET)}</Key><Size>{path.stat().st_size}</Size>"
+        '<ETag>"0"</ETag></Contents>'
+        for path in sorted(Path(TARGET).glob(f"{prefix}*"))
+    )
+    page = f"<ListBucketResult><IsTruncated>false</IsTruncated>{files}</ListBucketResult>"
+    return f"HTTP/1.1 200 OK\r\nContent-Length: {len(page)}\r\n\r\n{page}".encode()
 
 
 class Replies(asyncio.Protocol):
@@ -46,7 +59,8 @@ class Requests(asyncio.Protocol):
 
     def serve(self, request: bytes) -> None:
         match = REQUEST.match(request)
-        assert match
+        if not match:
+            return self.client.write(listing(request))
         method, key, first, last = match.groups()
         with open(os.path.join(TARGET, unquote(key.decode())), "rb", buffering=0) as file:
             size = length = file.seek(0, os.SEEK_END)

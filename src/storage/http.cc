@@ -77,7 +77,8 @@ class HttpClient::Run {
       }
       const int64_t wait_ms = StartWhatIsDue();
       if (next_ == batch_.count && jobs_.empty()) return;
-      for (auto& [index, reply] : transport_->Poll(wait_ms, std::max(Share(), 4))) {
+      // The share wavers as other batches come and go, and a new connection is dear.
+      for (auto& [index, reply] : transport_->Poll(wait_ms, std::max(Share() * 3 / 2, 4))) {
         Receive(index, std::move(reply));
       }
     }

@@ -1,15 +1,18 @@
 #include <curl/curl.h>
+#include <sys/epoll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "base/certificates.h"
 #include "base/error.h"
 #include "base/module.h"
 #include "base/text.h"
 #include "storage/http_transport.h"
+#include "storage/posix.h"
 
 namespace caulk::storage {
 namespace {
@@ -77,12 +80,28 @@ std::string DefaultCertificates() {
   return known != nullptr && access(known, R_OK) == 0 ? "" : HostCertificates();
 }
 
+int Watch(CURL*, curl_socket_t socket, int wanted, void* context, void*) {
+  const int events = static_cast<Descriptor*>(context)->get();
+  epoll_event event{.events = ((wanted & CURL_POLL_IN) != 0 ? EPOLLIN : 0U) |
+                              ((wanted & CURL_POLL_OUT) != 0 ? EPOLLOUT : 0U),
+                    .data = {.fd = socket}};
+  if (wanted == CURL_POLL_REMOVE) {
+    epoll_ctl(events, EPOLL_CTL_DEL, socket, nullptr);
+  } else if (epoll_ctl(events, EPOLL_CTL_ADD, socket, &event) != 0) {
+    epoll_ctl(events, EPOLL_CTL_MOD, socket, &event);
+  }
+  return 0;
+}
+
 class CurlTransport final : public HttpTransport {
  public:
   explicit CurlTransport(HttpOptions options) : options_(std::move(options)) {
     CAULK_ASSERT(multi_ != nullptr);
     struct stat status;
     ca_is_folder_ = stat(options_.ca_bundle.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+    if (!events_.valid()) return;
+    curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, Watch);
+    curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, &events_);
   }
 
   ~CurlTransport() override {
@@ -105,9 +124,13 @@ class CurlTransport final : public HttpTransport {
 
   Finished Poll(int64_t timeout_ms, int keep_connections) override {
     curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, static_cast<long>(keep_connections));
-    curl_multi_poll(multi_, nullptr, 0, static_cast<int>(timeout_ms), nullptr);
     int count = 0;
-    curl_multi_perform(multi_, &count);
+    if (events_.valid()) {
+      ServeReadySockets(timeout_ms);
+    } else {
+      curl_multi_poll(multi_, nullptr, 0, static_cast<int>(timeout_ms), nullptr);
+      curl_multi_perform(multi_, &count);
+    }
     Finished finished;
     while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
       Transfer* transfer = nullptr;
@@ -121,6 +144,24 @@ class CurlTransport final : public HttpTransport {
   }
 
  private:
+  /// Spends nothing on the transfers that only wait, as curl_multi_perform does.
+  void ServeReadySockets(int64_t timeout_ms) {
+    long due_ms = -1;
+    curl_multi_timeout(multi_, &due_ms);
+    if (due_ms >= 0) timeout_ms = std::min<int64_t>(timeout_ms, due_ms);
+    std::array<epoll_event, 256> events;
+    const int ready =
+        epoll_wait(events_.get(), events.data(), events.size(), static_cast<int>(timeout_ms));
+    int running = 0;
+    for (const epoll_event& event : std::span(events).first(std::max(ready, 0))) {
+      const int kinds = ((event.events & (EPOLLIN | EPOLLHUP)) != 0 ? CURL_CSELECT_IN : 0) |
+                        ((event.events & EPOLLOUT) != 0 ? CURL_CSELECT_OUT : 0) |
+                        ((event.events & EPOLLERR) != 0 ? CURL_CSELECT_ERR : 0);
+      curl_multi_socket_action(multi_, event.data.fd, kinds, &running);
+    }
+    curl_multi_socket_action(multi_, CURL_SOCKET_TIMEOUT, 0, &running);
+  }
+
   void SetOptions(Transfer& transfer) const {
     CURL* easy = transfer.easy.get();
     curl_easy_setopt(easy, CURLOPT_PRIVATE, &transfer);
@@ -185,6 +226,7 @@ class CurlTransport final : public HttpTransport {
   HttpOptions options_;
   const std::string default_certificates_ = DefaultCertificates();
   bool ca_is_folder_ = false;
+  Descriptor events_{epoll_create1(EPOLL_CLOEXEC)};  ///< Not valid where the kernel forbids it.
   CURLM* multi_ = curl_multi_init();
   std::vector<std::unique_ptr<Transfer>> transfers_;
   std::vector<Transfer*> idle_;
