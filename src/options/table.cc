@@ -101,7 +101,7 @@ const Option kOptions[] = {
      .echo = &EchoedOptions::selection,
      .help = "Open only files added since: an id, 24h, 7d, 2026-03-14, main",
      .docs = "Open only files added after this snapshot or time, or since the fork from this "
-             "branch. See [Gates](#gates)."},
+             "branch. See [Gates](check.md#gates)."},
     {.name = "--fail-on",
      .form = "error|warning",
      .type = SeverityName(&CheckOptions::fail_on),
@@ -397,7 +397,7 @@ const Option kOptions[] = {
      .commands = kEveryCommand,
      .heading = &kOutput,
      .help = "JSON is one object for each table, also on failure",
-     .docs = "See [JSON](#json). `explain` has it too, and also takes `markdown`.",
+     .docs = "See [JSON](json.md). `explain` has it too, and also takes `markdown`.",
      .only_in = FrontEnd::kCommandLine},
     {.name = "--color",
      .form = "auto|always|never",

@@ -39,7 +39,7 @@ def test_every_json_field_is_documented(lake, forge):
     parts = [report, *(report[key] for key in ("counts", "plan", "traffic"))]
     parts += [report[key][0] for key in ("findings", "groups", "snapshots", "writers")]
     parts.append(report["findings"][0]["origin"])
-    manual = (REPO / "docs/cli.md").read_text()
+    manual = (REPO / "docs/json.md").read_text()
     assert [key for part in parts for key in part if f"`{key}`" not in manual] == []
 
 

@@ -16,8 +16,8 @@ WRONG = "record-count-wrong"
 
 
 def recipes(language):
-    page = (REPO / "docs/audit.md").read_text().partition("## Recipes")[2]
-    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+    pages = (REPO / "docs/audit.md").read_text() + (REPO / "docs/check.md").read_text()
+    return re.findall(rf"```{language}\n(.*?)```", pages, re.DOTALL)
 
 
 def recipe(function):
