@@ -32,6 +32,14 @@ def orders_of(day: int) -> pa.Table:
     )
 
 
+def damage(lake: Lake) -> None:
+    forge = lake.forge(TABLE)
+    with forge.data_file(0) as file:
+        file["record_count"] = 3000
+    with forge.data_file(1) as file:
+        set_stat(file, "upper_bounds", AMOUNT_FIELD_ID, bound(499))
+
+
 def ask(lake: Lake) -> bool:
     """Shows PyIceberg's answers, and says whether they are right."""
     table = lake.load(TABLE)
@@ -63,11 +71,7 @@ def main(folder: str) -> bool:
     steps = [ask(lake)]
 
     heading("A faulty writer records a row count and an upper bound that its files do not have")
-    forge = lake.forge(TABLE)
-    with forge.data_file(0) as file:
-        file["record_count"] = 3000
-    with forge.data_file(1) as file:
-        set_stat(file, "upper_bounds", AMOUNT_FIELD_ID, bound(499))
+    damage(lake)
     steps.append(not ask(lake))
 
     heading("caulk finds both")
