@@ -17,6 +17,7 @@
 #include "caulk/checkpoint.h"
 #include "checkpoint/block.h"
 #include "checkpoint/codec.h"
+#include "checkpoint/one_frame.h"
 
 namespace caulk::checkpoint {
 namespace {
@@ -64,6 +65,12 @@ class SealedStream final : public FrameStream {
       }
       Abandon(frame.error());
     }
+  }
+
+  /// Before the first read.
+  void StartAt(int64_t frame) {
+    next_frame_ = frame;
+    if (!sealed_.copies.empty()) started_in_ = sealed_.copies.front().block;
   }
 
   /// Opens the first candidate that will do, unless one is open.
@@ -168,6 +175,14 @@ class Sha256 {
 std::unique_ptr<FrameStream> OpenPartition(Receipt sealed, std::shared_ptr<Stores> stores,
                                            bool verify) {
   return std::make_unique<SealedStream>(std::move(sealed), std::move(stores), verify);
+}
+
+Result<Bytes> ReadOneFrame(Receipt sealed, std::shared_ptr<Stores> stores, int64_t frame) {
+  SealedStream stream(std::move(sealed), std::move(stores), /*verify=*/true);
+  stream.StartAt(frame);
+  CAULK_ASSIGN(std::optional<Bytes> bytes, stream.Next());
+  if (!bytes) return Corrupt("the block has no frame {}", frame);
+  return *std::move(bytes);
 }
 
 Result<std::unique_ptr<FrameStream>> Reader::Open(int64_t partition) const {

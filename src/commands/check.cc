@@ -7,7 +7,8 @@
 #include "commands/fill_report.h"
 #include "commands/session.h"
 #include "findings/origin.h"
-#include "scan/memo.h"
+#include "rules/snapshot/removal.h"
+#include "scan/carryover.h"
 #include "scan/removals.h"
 
 namespace caulk {
@@ -43,12 +44,17 @@ class HistoryFindings : public FindingList {
 class HistoryCheck {
  public:
   HistoryCheck(Session& session, scan::CheckRequest request)
-      : session_(session), report_(session.report), request_(std::move(request)) {}
+      : session_(session), report_(session.report), request_(std::move(request)) {
+    request_.carryover = &carryover_;
+  }
 
   /// Gives the findings of all.
   Result<std::shared_ptr<const FindingList>> Run(const SnapshotCheck& head) {
     const iceberg::TableMetadata& table = *session_.table.metadata;
     CAULK_TRY(report_.findings->ForEach([&](const Finding& finding) { IsNew(finding); }));
+    for (const iceberg::Snapshot& commit : table.snapshots) {
+      if (rules::MayRemoveByStatistics(commit)) parents_of_removals_.insert(commit.parent_id);
+    }
     const Report own = report_;
     for (auto snapshot = table.snapshots.rbegin(); snapshot != table.snapshots.rend(); ++snapshot) {
       if (snapshot->id == own.snapshot_id) {
@@ -64,25 +70,45 @@ class HistoryCheck {
 
  private:
   /// A file's fault is the same in whichever manifest its entry is.
-  bool IsNew(Finding finding) {
-    if (!finding.file.empty()) finding.manifest.clear();
-    const std::string key =
-        archive::Encode(std::tuple(finding.kind, finding.file, finding.manifest, finding.field_id,
-                                   finding.recorded, finding.actual));
-    return seen_.insert(XXH3_64bits(key.data(), key.size())).second;
+  static uint64_t KeyOf(const Finding& finding) {
+    const std::string key = archive::Encode(
+        std::tuple(finding.kind, finding.file, finding.file.empty() ? finding.manifest : "",
+                   finding.field_id, finding.recorded, finding.actual));
+    return XXH3_64bits(key.data(), key.size());
+  }
+
+  bool IsNew(const Finding& finding) { return seen_.insert(KeyOf(finding)).second; }
+
+  /// A loss is damage if the snapshot was still in the table after the loss was seen. So the last
+  /// load will do for losses that were seen before it, and for as long as the table is unchanged.
+  Result<bool> HasExpired(int64_t snapshot_id, const FindingList& findings) {
+    bool is_stale = !loaded_from_;
+    CAULK_TRY(findings.ForEach(
+        [&](const Finding& finding) { is_stale |= !seen_.contains(KeyOf(finding)); }));
+    if (is_stale && loaded_from_) {
+      const Result<catalog::Pointer> pointer = session_.handle->ReadPointer();
+      is_stale = !pointer.ok() || pointer->metadata_location != *loaded_from_;
+    }
+    if (is_stale) {
+      CAULK_ASSIGN(const catalog::LoadedTable now, session_.handle->Load());
+      loaded_from_ = now.metadata_location;
+      unexpired_.clear();
+      for (const iceberg::Snapshot& kept : now.metadata->snapshots) unexpired_.insert(kept.id);
+    }
+    return !unexpired_.contains(snapshot_id);
   }
 
   Status CheckOther(const iceberg::Snapshot& snapshot) {
     CAULK_ASSIGN(SnapshotCheck found,
                  scan::CheckSnapshot(*session_.handle, session_.table, &snapshot, request_));
     const auto check = std::make_shared<const SnapshotCheck>(std::move(found));
+    Report other;
+    CAULK_TRY(FillFindings(check, {}, other));
     if (check->FoundMissing()) {
-      CAULK_ASSIGN(const bool expired, session_.HasExpired(snapshot.id));
+      CAULK_ASSIGN(const bool expired, HasExpired(snapshot.id, *other.findings));
       if (expired) return {};
     }
     CAULK_TRY(AddRemovals(*check));
-    Report other;
-    CAULK_TRY(FillFindings(check, {}, other));
     const SnapshotHealth& health = AddHealth(*session_.table.metadata, snapshot, other, report_);
     // It never says to expire them: they may hold the last copy of rows that the faults cost.
     const std::string advice =
@@ -102,6 +128,7 @@ class HistoryCheck {
   }
 
   Status AddRemovals(const SnapshotCheck& parent) {
+    if (!parents_of_removals_.contains(parent.snapshot_id)) return {};
     CAULK_ASSIGN(const findings::TableFaults faults,
                  scan::CheckRemovals(parent, *session_.progress));
     findings::Origins origins(session_.table.metadata.get());
@@ -119,10 +146,14 @@ class HistoryCheck {
 
   Session& session_;
   Report& report_;
-  const scan::CheckRequest request_;
+  scan::CheckRequest request_;
+  scan::Carryover carryover_;
+  std::unordered_set<std::optional<int64_t>> parents_of_removals_;
   const TaskBlocks blocks_ = findings::MakeScratchBlocks();
   findings::BlockSink sink_{blocks_, 0};
   std::unordered_set<uint64_t> seen_;
+  std::optional<std::string> loaded_from_;  // These two are of the last load by HasExpired.
+  std::unordered_set<int64_t> unexpired_;
 };
 
 Status RunCheck(Session& session, std::string_view table, const CheckOptions& options) {

@@ -13,6 +13,10 @@ Result<std::vector<std::string>> RunTasks(std::string_view job, std::span<const 
   switch (delivery.stage) {
     case scan::StageId::kInspect:
       return scan::RunShipped<scan::Inspector>(delivery, tasks);
+    case scan::StageId::kSort:
+      return scan::RunShipped<scan::Sorter>(delivery, tasks);
+    case scan::StageId::kAddLoads:
+      return scan::RunShipped<scan::LoadAdder>(delivery, tasks);
     case scan::StageId::kJoin:
       return scan::RunShipped<scan::Joiner>(delivery, tasks);
     case scan::StageId::kSettle:

@@ -4,6 +4,7 @@
 #include "scan/adopt.h"
 
 #include <numeric>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -44,6 +45,7 @@ class Adopter {
             "unreferenced files could not be looked for: " + found.error().message;
       return {};
     }
+    CAULK_TRY(FindEqualityDeletes());
     rules::Match({.strays = strays_,
                   .fits = [&](size_t gap, uint32_t stray) { return Fits(gap, stray); },
                   .size_bytes = LackingBytes(),
@@ -138,16 +140,21 @@ class Adopter {
       if (lost.holds_deletes && lost.sequence_number > least && lost.min_sequence_number <= most)
         return true;
     }
+    const auto next = equality_deletes_.upper_bound(least);
+    return next != equality_deletes_.end() && *next <= most;
+  }
+
+  Status FindEqualityDeletes() {
     for (const Inspector::Output& output : in_.inspection.outputs) {
-      for (const auto& [partition, load] : output.partitions) {
+      if (!output.loads) continue;
+      CAULK_ASSIGN(const auto loads, ReadLoads(in_.runtime.blocks, {&*output.loads, 1}));
+      for (const auto& [partition, load] : loads) {
         for (const rules::BroadDelete& deletes : load.deletes) {
-          if (deletes.by_equality && deletes.sequence_number > least &&
-              deletes.sequence_number <= most)
-            return true;
+          if (deletes.by_equality) equality_deletes_.insert(deletes.sequence_number);
         }
       }
     }
-    return false;
+    return {};
   }
 
   Status FindStrays() {
@@ -322,6 +329,7 @@ class Adopter {
   const iceberg::TableModel& table_;
   Progress& progress_;
   std::map<size_t, ManifestSearch>& searches_;
+  std::set<int64_t> equality_deletes_;  // Their sequence numbers.
   std::vector<Gap> gaps_;
   std::vector<Place> places_;  // Parallel to them.
   evidence::Unreferenced unreferenced_;

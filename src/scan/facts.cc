@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 #include "storage/path.h"
@@ -12,6 +13,8 @@ namespace {
 
 constexpr size_t kMaxVectorsToMerge = 16;
 constexpr size_t kTwinsFromEachEnd = 8;
+constexpr size_t kFewFacts = 8;
+constexpr size_t kSlotsPerFact = 8;
 
 uint64_t Hash(std::string_view bytes, uint64_t seed = 0) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
@@ -102,6 +105,23 @@ std::span<const Fact> TakeRun(std::span<const Fact>& facts, T Fact::* member) {
   return std::exchange(facts, facts.subspan(size)).first(size);
 }
 
+/// Most facts are of a data file that nothing else names. It leaves out most of those, in much less
+/// time than sorting them would take.
+std::span<Fact> WithoutLoneFiles(std::span<Fact> facts) {
+  if (facts.size() < kFewFacts) return facts;
+  const size_t mask = std::bit_ceil(facts.size() * kSlotsPerFact) - 1;
+  std::vector<bool> is_taken(mask + 1);
+  std::vector<bool> is_wanted(mask + 1);
+  for (const Fact& fact : facts) {
+    const size_t slot = fact.key & mask;
+    if (is_taken[slot] || fact.role != Role::kDataFile) is_wanted[slot] = true;
+    is_taken[slot] = true;
+  }
+  const auto rest =
+      std::ranges::remove_if(facts, [&](const Fact& fact) { return !is_wanted[fact.key & mask]; });
+  return facts.first(facts.size() - rest.size());
+}
+
 }  // namespace
 
 uint32_t Fact::KeyOf(std::string_view path) {
@@ -124,6 +144,7 @@ Fact Fact::About(std::string_view path, Role role, const iceberg::ManifestEntry&
 }
 
 std::vector<Link> Join(std::span<Fact> facts) {
+  facts = WithoutLoneFiles(facts);
   std::ranges::sort(facts, [](const Fact& a, const Fact& b) {
     if (a.key != b.key) return a.key < b.key;
     return std::tuple(a.path, a.role, a.sequence_number, a.ref) <

@@ -65,7 +65,7 @@ struct Link {
   EntryRef peer;
 };
 
-/// Judges all the facts of some keys, which it reorders.
+/// Judges all the facts of some keys, which it leaves in no useful state.
 std::vector<Link> Join(std::span<Fact> facts);
 
 }  // namespace caulk::scan

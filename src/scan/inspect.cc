@@ -11,6 +11,7 @@
 #include "iceberg/manifest_header.h"
 #include "iceberg/manifest_reader.h"
 #include "rules/entry/entry.h"
+#include "scan/carryover.h"
 #include "scan/facts.h"
 #include "scan/memo.h"
 #include "scan/rescue.h"
@@ -57,18 +58,23 @@ class Inspector::Impl {
     records_ = &records;
     facts_ = &facts;
     output_ = {};
+    rules::PartitionLoads loads;
     for (const Slice& slice : unit.slices) {
       ref_ = {unit.index, slice.manifest};
       manifest_ = &input_.manifests[slice.manifest];
       slice_ = {};
-      const Status status =
-          runtime_.memo != nullptr ? RecallSlice(slice) : InspectSlice(slice, slice_.contents);
-      if (status.Is(ErrorKind::kInterrupted)) return status.error();
-      if (!status.ok()) slice_.contents.failure = status.error();
+      if (runtime_.carryover != nullptr) {
+        CAULK_TRY(CarrySlice(slice));
+        continue;
+      }
+      CAULK_TRY(TakeSlice(slice));
       output_.slices.push_back(std::move(slice_.contents));
-      for (const auto& [partition, load] : slice_.partitions)
-        output_.partitions[partition].Merge(load);
-      output_.needs_settling |= slice_.needs_settling;
+      output_.needs_settling.push_back(slice_.needs_settling ? 1 : 0);
+      MergeLoads(slice_.partitions, loads);
+    }
+    if (!loads.empty()) {
+      CAULK_ASSIGN(output_.loads, StoreLoads(runtime_.blocks,
+                                             PartitionOf(input_, Block::kLoads, unit.slot), loads));
     }
     CAULK_ASSIGN(output_.records, records.Finish());
     CAULK_ASSIGN(output_.facts, facts.Finish());
@@ -84,13 +90,40 @@ class Inspector::Impl {
     Examination examination;
   };
 
-  Status RecallSlice(const Slice& slice) {
+  Memo::Subject SubjectOf(const Slice& slice) const {
     const storage::Overlay::Layers& layers = access_.storage->layers();
     const bool is_as_stored = !input_.only_entries.contains(slice.manifest) &&
                               !layers.sources.contains(manifest_->path) &&
                               !layers.held.contains(manifest_->path);
-    CAULK_ASSIGN(const std::unique_ptr<SliceMemo> memo,
-                 runtime_.memo->Begin({*manifest_, slice.bytes, has_deletes_, is_as_stored}));
+    return {*manifest_, slice.bytes, has_deletes_, is_as_stored};
+  }
+
+  /// Fills `slice_`. Any failure but an interruption is the manifest's.
+  Status TakeSlice(const Slice& slice) {
+    Status status =
+        runtime_.memo != nullptr ? RecallSlice(slice) : InspectSlice(slice, slice_.contents);
+    if (status.Is(ErrorKind::kInterrupted)) return status;
+    if (!status.ok()) slice_.contents.failure = status.error();
+    return {};
+  }
+
+  Status CarrySlice(const Slice& slice) {
+    const Memo::Subject subject = SubjectOf(slice);
+    Carryover::Slice result = runtime_.carryover->Find(subject);
+    if (result != nullptr) {
+      CAULK_TRY(ReplayRecords(*result));
+    } else {
+      CAULK_TRY(TakeSlice(slice));
+      result = runtime_.carryover->Keep(subject, std::move(slice_));
+    }
+    output_.slices.push_back(result->contents);
+    output_.needs_settling.push_back(result->needs_settling ? 1 : 0);
+    output_.carried.push_back(std::move(result));
+    return {};
+  }
+
+  Status RecallSlice(const Slice& slice) {
+    CAULK_ASSIGN(const std::unique_ptr<SliceMemo> memo, runtime_.memo->Begin(SubjectOf(slice)));
     if (const SliceResult* known = memo->Known()) return Replay(*known);
     memo_ = memo.get();
     const Status status = InspectSlice(slice, slice_.contents);
@@ -109,6 +142,10 @@ class Inspector::Impl {
       fact.ref = {ref_.unit, ref_.manifest, fact.ref.position};
       Emit(fact);
     }
+    return ReplayRecords(known);
+  }
+
+  Status ReplayRecords(const SliceResult& known) {
     for (findings::EntryRecord record : known.records) {
       record.ref = {ref_.unit, ref_.manifest, record.ref.position};
       records_->Add(record);
@@ -306,7 +343,7 @@ class Inspector::Impl {
 
   void Emit(const Fact& fact) {
     const std::string_view bytes(reinterpret_cast<const char*>(&fact), sizeof fact);
-    facts_->AddBytes(bytes);
+    if (runtime_.carryover == nullptr) facts_->AddBytes(bytes);
     if (memo_ != nullptr) slice_.facts += bytes;
   }
 

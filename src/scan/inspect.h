@@ -4,19 +4,13 @@
 
 #include <memory>
 
-#include "rules/path/partition_load.h"
+#include "scan/loads.h"
 #include "scan/run_stage.h"
 #include "scan/units.h"
 
-namespace caulk {
-namespace rules {
-inline auto Members(BroadDelete& v) {
-  return std::tie(v.sequence_number, v.rows, v.by_equality, v.rows_are_known);
-}
-inline auto Members(PartitionLoad& v) { return std::tie(v.oldest_data, v.deletes); }
-}  // namespace rules
+namespace caulk::scan {
 
-namespace scan {
+struct SliceResult;
 
 class Inspector {
  public:
@@ -27,12 +21,13 @@ class Inspector {
     checkpoint::Receipt records;
     checkpoint::Receipt facts;
     std::vector<findings::ManifestContents> slices;
-    rules::PartitionLoads partitions;
-    bool needs_settling = false;
+    std::vector<uint8_t> needs_settling;       ///< For each slice: whether it does without links.
+    std::optional<checkpoint::Receipt> loads;  ///< Unless it has none.
+    std::vector<std::shared_ptr<const SliceResult>> carried;  ///< With a Carryover, each slice.
   };
 
   /// Blocks of one run share a store, so each kind has its own run of partition numbers.
-  enum class Block { kRecords, kFacts, kOutput };
+  enum class Block { kRecords, kFacts, kOutput, kLoads };
   static int64_t PartitionOf(const ScanInput& input, Block block, uint32_t unit) {
     return static_cast<int64_t>(block) * input.units + unit;
   }
@@ -47,8 +42,8 @@ class Inspector {
 };
 
 inline auto Members(Inspector::Output& v) {
-  return std::tie(v.records, v.facts, v.slices, v.partitions, v.needs_settling);
+  return std::tie(v.records, v.facts, v.slices, archive::kRetired, archive::kRetired,
+                  v.needs_settling, v.loads);
 }
 
-}  // namespace scan
-}  // namespace caulk
+}  // namespace caulk::scan

@@ -68,7 +68,7 @@ Peers::Notes Peers::Notes::Of(const EntryRecord& record) {
 Result<PathGroup> Peers::Gather(const ManifestEntry& entry, const iceberg::BoundSpec* spec,
                                 const EntryRecord& record, std::span<const Link> links) {
   PathGroup group{.table = *access_.table,
-                  .partitions = input_.partitions,
+                  .partitions = partitions_,
                   .file = entry.file,
                   .spec = spec,
                   .true_rows = record.true_rows,

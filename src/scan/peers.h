@@ -12,10 +12,12 @@ namespace caulk::scan {
 /// Follows an entry's links, reading the other entries again. For one thread.
 class Peers {
  public:
-  Peers(const evidence::TableAccess& access, const Runtime& runtime, const Settler::Input& input)
+  Peers(const evidence::TableAccess& access, const Runtime& runtime, const Settler::Input& input,
+        const rules::PartitionLoads& partitions)
       : access_(access),
         runtime_(runtime),
         input_(input),
+        partitions_(partitions),
         has_deletes_(input.scan.has_deletes()),
         vectors_(*access.storage) {}
 
@@ -49,6 +51,7 @@ class Peers {
   const evidence::TableAccess& access_;
   const Runtime& runtime_;
   const Settler::Input& input_;
+  const rules::PartitionLoads& partitions_;
   const bool has_deletes_;
   iceberg::ManifestReader reader_;
   evidence::VectorReader vectors_;

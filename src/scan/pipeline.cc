@@ -1,6 +1,7 @@
 #include "scan/pipeline.h"
 
 #include "findings/blocks.h"
+#include "scan/carryover.h"
 
 namespace caulk::scan {
 namespace {
@@ -10,8 +11,7 @@ using evidence::TableAccess;
 using findings::ManifestContents;
 using Outputs = std::vector<std::optional<Inspector::Output>>;
 
-constexpr int64_t kFactsPerRange = 1 << 16;
-constexpr int64_t kMaxRanges = 64;  // Each range reads every fact.
+constexpr size_t kMaxGroups = 256;  // Each may have a frame in every joiner's block.
 
 /// Takes over the units that an interrupted run finished.
 Status Resume(checkpoint::BlockStore& journal, const TaskBlocks& blocks, const ScanInput& input,
@@ -24,7 +24,11 @@ Status Resume(checkpoint::BlockStore& journal, const TaskBlocks& blocks, const S
     // A damaged block only means that its unit is done again.
     std::ignore = findings::ForEachFrame(block, blocks, [&](std::string_view frame) -> Status {
       CAULK_ASSIGN(Inspector::Output output, archive::Decode<Inspector::Output>(frame));
-      for (Receipt* receipt : {&output.records, &output.facts}) {
+      if (output.needs_settling.size() != output.slices.size())
+        return Corrupt("it is of an earlier form");
+      std::vector<Receipt*> receipts = {&output.records, &output.facts};
+      if (output.loads) receipts.push_back(&*output.loads);
+      for (Receipt* receipt : receipts) {
         for (checkpoint::Copy& copy : receipt->copies) {
           copy.location = journal.location();
           CAULK_TRY(checkpoint::VerifyCopy(*receipt, copy, *blocks.stores));
@@ -66,24 +70,53 @@ Status Accept(const std::vector<Unit>& units, Outputs& outputs, Inspection& insp
   return {};
 }
 
-Result<std::vector<Link>> JoinFacts(const TableAccess& access, const Runtime& runtime,
-                                    const Joiner::Input& input) {
-  int64_t facts = 0;
-  for (const Receipt& block : input.facts) facts += block.rows;
-  const auto ranges =
-      static_cast<uint32_t>(std::min((facts + kFactsPerRange - 1) / kFactsPerRange, kMaxRanges));
-  std::vector<Joiner::Task> tasks;
-  tasks.reserve(ranges);
-  for (uint32_t range = 0; range < ranges; ++range) tasks.push_back({range, ranges});
-  std::vector<Link> links;
-  CAULK_TRY(RunStage<Joiner>(access, runtime, input, tasks, [&](size_t, Joiner::Output& output) {
-    links.insert(links.end(), output.begin(), output.end());
+/// The facts that can come to links, as one block.
+Result<Receipt> StoreCarriedFacts(const Runtime& runtime, const Inspection& inspection) {
+  std::vector<Carryover::Placed> slices;
+  for (const Unit& unit : inspection.units) {
+    for (size_t i = 0; i < unit.slices.size(); ++i) {
+      const uint32_t manifest = unit.slices[i].manifest;
+      if (!inspection.contents[manifest].failure)
+        slices.push_back({inspection.outputs[unit.index].carried[i], unit.index, manifest});
+    }
+  }
+  findings::BlockSink sink(runtime.blocks, 0);
+  for (const Fact& fact : runtime.carryover->Advance(slices))
+    sink.AddBytes({reinterpret_cast<const char*>(&fact), sizeof fact});
+  return sink.Finish();
+}
+
+std::vector<Settler::Task> GroupUnits(const Inspection& inspection, Shuffle& links) {
+  std::vector<Settler::Task> tasks;
+  for (size_t group = 0; group < links.shares.size(); ++group) {
+    Settler::Task task{.links = std::move(links.shares[group])};
+    for (size_t unit = group; unit < inspection.units.size(); unit += links.shares.size()) {
+      const std::vector<uint8_t>& needs = inspection.outputs[unit].needs_settling;
+      if (!task.links.empty() || std::ranges::count(needs, 1) > 0)
+        task.units.push_back({inspection.units[unit], needs});
+    }
+    if (!task.units.empty()) tasks.push_back(std::move(task));
+  }
+  return tasks;
+}
+
+Status AddLoads(const TableAccess& access, const Runtime& runtime, const Inspection& inspection,
+                Settler::Input& input) {
+  std::vector<Receipt> stored;
+  for (const Inspector::Output& output : inspection.outputs) {
+    if (output.loads) stored.push_back(*output.loads);
+    for (const Carryover::Slice& slice : output.carried)
+      MergeLoads(slice->partitions, input.partitions);
+  }
+  if (stored.empty()) return {};
+  if (runtime.engine == nullptr) {
+    CAULK_ASSIGN(input.partitions, ReadLoads(runtime.blocks, stored));
+    return {};
+  }
+  return RunStage<LoadAdder>(access, runtime, {0}, {stored}, [&](size_t, Receipt& sum) {
+    input.loads = {std::move(sum)};
     return Status::Ok();
-  }));
-  std::ranges::sort(links, {}, [](const Link& link) {
-    return std::tie(link.ref, link.relation, link.role, link.peer);
   });
-  return links;
 }
 
 }  // namespace
@@ -158,44 +191,38 @@ Status InspectMore(const TableAccess& access, const Runtime& runtime, ScanInput&
 Result<std::vector<Receipt>> Settle(const TableAccess& access, const Runtime& runtime,
                                     const ScanInput& scan, Inspection& inspection,
                                     SnapshotFacts snapshot, bool keep_facts) {
-  Joiner::Input facts;
+  Joiner::Input facts{.groups =
+                          static_cast<uint32_t>(std::min(inspection.units.size(), kMaxGroups))};
   std::vector<Receipt> records;
   for (const Inspector::Output& output : inspection.outputs) {
     facts.facts.push_back(output.facts);
     records.push_back(output.records);
   }
+  if (runtime.carryover != nullptr) {
+    CAULK_ASSIGN(const Receipt carried, StoreCarriedFacts(runtime, inspection));
+    facts.facts = {carried};
+  }
   for (uint32_t i = 0; i < inspection.contents.size(); ++i) {
     if (inspection.contents[i].failure) facts.failed_manifests.push_back(i);
   }
-  CAULK_ASSIGN(const std::vector<Link> links, JoinFacts(access, runtime, facts));
-  for (const Receipt& block : facts.facts) {
-    if (!keep_facts) std::ignore = runtime.blocks.stores->Drop(block.copies);  // Only space.
-  }
+  CAULK_ASSIGN(Shuffle links, JoinFacts(access, runtime, facts, keep_facts));
 
-  std::vector<Settler::Task> tasks;
-  for (const Unit& unit : inspection.units) {
-    const auto own = std::ranges::equal_range(links, unit.index, {},
-                                              [](const Link& link) { return link.ref.unit; });
-    if (own.empty() && !inspection.outputs[unit.index].needs_settling) continue;
-    tasks.push_back({unit, std::ssize(tasks), {own.begin(), own.end()}});
-  }
+  const std::vector<Settler::Task> tasks = GroupUnits(inspection, links);
   if (tasks.empty()) return records;
-  Settler::Input input{scan, records, std::move(facts.failed_manifests), {}, snapshot};
-  for (Inspector::Output& output : inspection.outputs) {
-    for (const auto& [partition, load] : std::exchange(output.partitions, {}))
-      input.partitions[partition].Merge(load);
-  }
-  std::vector<Receipt> accepted(tasks.size());
-  CAULK_TRY(
-      RunStage<Settler>(access, runtime, input, tasks, [&](size_t task, Settler::Output& output) {
-        accepted[task] = std::move(output.records);
-        std::vector<ManifestContents>& slices = inspection.outputs[tasks[task].unit.index].slices;
-        for (size_t i = 0; i < slices.size(); ++i) slices[i].row_ids = std::move(output.row_ids[i]);
-        return Status::Ok();
+  Settler::Input input{scan, records, std::move(facts.failed_manifests), snapshot,
+                       std::move(links.blocks)};
+  CAULK_TRY(AddLoads(access, runtime, inspection, input));
+  CAULK_TRY(RunStage<Settler>(
+      access, runtime, input, tasks, [&](size_t, Settler::Output& output) -> Status {
+        for (Settler::Settled& settled : output) {
+          records.at(settled.unit) = std::move(settled.records);
+          for (auto& [slice, row_ids] : settled.row_ids)
+            inspection.outputs[settled.unit].slices.at(slice).row_ids = std::move(row_ids);
+        }
+        return {};
       }));
-  CAULK_ASSIGN(const checkpoint::Seal seal, findings::SealBlocks(accepted));
-  for (size_t task = 0; task < tasks.size(); ++task)
-    records[tasks[task].unit.index] = seal.partitions[task];
+  DropBlocks(runtime.blocks, input.links);
+  DropBlocks(runtime.blocks, input.loads);
   std::vector<ManifestContents> settled = MergeSlices(access, scan, inspection);
   for (size_t i = 0; i < settled.size(); ++i)
     inspection.contents[i].row_ids = std::move(settled[i].row_ids);

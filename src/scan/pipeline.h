@@ -1,10 +1,12 @@
 #pragma once
 
-// The three stages over a snapshot's entries, and what passes between them on the driver.
+// The stages over a snapshot's entries. What they pass on is in blocks, of which the driver holds
+// only the receipts.
 //
-//   inspect  one unit: each entry beside its file      -> records, facts, contents
-//   join     one range of keys, from every unit        -> links
-//   settle   one unit that has links or broad deletes  -> its records again, now final
+//   inspect  one unit: each entry beside its file       -> records, facts, loads, contents
+//   sort     the facts of some units, if there are many -> facts by range of keys
+//   join     one range of keys                          -> links by group of units
+//   settle   a group that has links or broad deletes    -> its records again, now final
 
 #include "scan/settle.h"
 

@@ -14,7 +14,7 @@
 
 namespace caulk::scan {
 
-enum class StageId { kInspect, kJoin, kSettle, kRewrite };
+enum class StageId { kInspect, kJoin, kSettle, kRewrite, kSort, kAddLoads };
 
 /// What an engine carries to its executors.
 std::string Ship(const evidence::TableAccess& access, const Runtime& runtime, StageId stage,

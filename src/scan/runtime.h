@@ -8,6 +8,7 @@
 
 namespace caulk::scan {
 
+class Carryover;
 class Memo;
 
 /// The means of this process to do work.
@@ -18,6 +19,7 @@ struct Runtime {
   Engine* engine = nullptr;  ///< Null to run tasks on those threads.
   std::string witness;       ///< A file of the table that an engine's executors must see too.
   Memo* memo = nullptr;
+  Carryover* carryover = nullptr;  ///< It then holds the facts and loads, in place of blocks.
 
   /// With blocks of its own. `threads` is 0 for every core.
   static Runtime Make(std::shared_ptr<Progress> progress, int threads, Engine* engine = nullptr);

@@ -386,6 +386,8 @@ Result<SnapshotCheck> CheckSnapshot(const catalog::TableHandle& handle,
                       Runtime::Make(request.progress, request.threads, request.engine),
                       request.scope, table.metadata_location};
   check.runtime.memo = request.memo;
+  if (request.memo != nullptr && request.engine == nullptr && !request.adopts)
+    check.runtime.carryover = request.carryover;
   if (snapshot == nullptr) return check;
   check.snapshot_id = snapshot->id;
   CAULK_TRY(Checker(check, *snapshot, request).Run());

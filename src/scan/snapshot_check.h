@@ -60,6 +60,8 @@ struct CheckRequest {
   std::optional<std::set<std::string>> only_manifests;
   bool adopts = false;  ///< Unreferenced files are searched for those of lost manifests.
   std::vector<std::string> named_files;  ///< If any, these are adopted and no others.
+  /// From the check of another snapshot. It is of no use with an engine, or to a check that adopts.
+  Carryover* carryover = nullptr;
 };
 
 /// `metadata` is null for a table that does not load.
