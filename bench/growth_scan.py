@@ -16,7 +16,7 @@ def all_snapshots(table: History) -> Contender:
     def is_right(status: int, output: str) -> bool:
         report = json.loads(output)
         found = [(finding["name"], finding["file"]) for finding in report["findings"]]
-        errors = {snapshot["snapshot_id"]: snapshot["errors"] for snapshot in report["snapshots"]}
+        errors = {int(each["snapshot_id"]): each["errors"] for each in report["snapshots"]}
         return (
             found == ([("file-missing", str(table.data_path(1)))] if table.holders else [])
             and errors == {n: int(n <= table.holders) for n in range(1, table.count + 1)}
