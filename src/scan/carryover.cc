@@ -50,6 +50,7 @@ std::vector<Fact> Carryover::Advance(std::span<const Placed> slices) {
     places_[placed.slice.get()].emplace_back(placed.unit, placed.manifest);
 
   std::vector<uint32_t> touched;
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): the keys get sorted
   for (const auto& [slice, places] : before) {
     const auto now = places_.find(slice);
     if (now != places_.end() && now->second.size() == places.size()) continue;

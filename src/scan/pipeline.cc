@@ -70,6 +70,18 @@ Status Accept(const std::vector<Unit>& units, Outputs& outputs, Inspection& insp
   return {};
 }
 
+/// A unit that is carried over whole takes less time than starting a thread does.
+int ThreadsFor(const std::vector<Unit>& units, const Runtime& runtime, const ScanInput& input) {
+  if (runtime.carryover == nullptr || input.scope.depth == Depth::kData) return runtime.threads;
+  const bool has_deletes = input.has_deletes();
+  const auto is_new = [&](const Slice& slice) {
+    return !runtime.carryover->Find({input.manifests[slice.manifest], slice.bytes, has_deletes});
+  };
+  const int64_t to_read = std::ranges::count_if(
+      units, [&](const Unit& unit) { return std::ranges::any_of(unit.slices, is_new); });
+  return static_cast<int>(std::clamp<int64_t>(to_read, 1, runtime.threads));
+}
+
 /// The facts that can come to links, as one block.
 Result<Receipt> StoreCarriedFacts(const Runtime& runtime, const Inspection& inspection) {
   std::vector<Carryover::Placed> slices;
@@ -144,6 +156,7 @@ Result<Inspection> Inspect(const TableAccess& access, Runtime runtime, ScanInput
     for (const ManifestContents& slice : outputs[unit.index]->slices)
       CAULK_TRY(runtime.progress->Advance(slice.stats.live_files()));
   }
+  runtime.threads = ThreadsFor(tasks, runtime, input);
   CAULK_TRY(RunStage<Inspector>(
       access, runtime, input, tasks, [&](size_t task, Inspector::Output& output) -> Status {
         const uint32_t unit = tasks[task].index;
