@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "findings/fields.h"
 
 namespace caulk::findings {
 namespace {
@@ -155,15 +156,15 @@ Edit ChangeNumber(const ContentFile& file, EntryField field, int32_t field_id, i
 }
 
 bool StillStands(const ContentFile& file, const Edits& edits) {
-  return std::ranges::all_of(edits, [&](const Edit& edit) {
-    return GetField(file, edit.field, edit.field_id) == edit.before;
-  });
+  return FieldReader(file).StillStands(edits);
 }
 
 Edits Difference(const ContentFile& from, const ContentFile& to) {
   Edits edits;
+  FieldReader before(from);
+  FieldReader after(to);
   const auto compare = [&](EntryField field, int32_t field_id) {
-    Edit edit = Change(from, field, field_id, GetField(to, field, field_id));
+    Edit edit{field, field_id, before.Get(field, field_id), after.Get(field, field_id)};
     if (edit.before != edit.after) edits.push_back(std::move(edit));
   };
   const auto compare_map = [&](EntryField field, auto ContentFile::* map) {

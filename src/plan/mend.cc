@@ -1,6 +1,7 @@
 #include "plan/mend.h"
 
 #include "base/error.h"
+#include "findings/fields.h"
 #include "formats/puffin/file.h"
 #include "plan/effects.h"
 
@@ -17,6 +18,10 @@ using iceberg::ManifestFile;
 Error Changed(const ManifestFile& manifest) {
   return Fail(ErrorKind::kStalePlan, "{} is no longer what it was when it was checked",
               manifest.path);
+}
+
+Error Undecodable(const ContentFile& file) {
+  return Corrupt("a fix for {} does not decode", file.path);
 }
 
 /// An ADDED entry would inherit the new snapshot's sequence number, and escape its deletes.
@@ -84,9 +89,10 @@ class Mending {
       if (record == nullptr || record->ref.position != entry.position)
         return visit_({entry, layout});
       if (record->key != findings::EntryKey::Of(entry)) return Changed(source.manifest);
+      findings::FieldReader fields(entry.file);
       for (const findings::Fault& fault : record->faults) {
         if (!selection_.Takes(fault.finding)) continue;
-        if (!StillStands(entry.file, fault.edits)) return Changed(source.manifest);
+        if (!fields.StillStands(fault.edits)) return Changed(source.manifest);
         Permit(entry.file, EffectOf(*record, fault), fault.finding.fix == FixSafety::kSafe);
       }
       if (!selection_.Drops(*record)) CAULK_TRY(Mend(entry, *record, layout));
@@ -116,19 +122,23 @@ class Mending {
               const iceberg::ManifestReader* layout) {
     ContentFile& file = entry.file;
     const findings::Edit* new_vector = nullptr;
+    std::vector<const findings::Edit*> statistics;
     for (const findings::Fault& fault : record.faults) {
       if (!selection_.Takes(fault.finding)) continue;
       for (const findings::Edit& edit : fault.edits) {
         if (edit.field == EntryField::kVector) {
           new_vector = &edit;  // A merge comes after a vector's own mending, and includes it.
+        } else if (findings::IsStatistic(edit.field)) {
+          statistics.push_back(&edit);
         } else if (!SetField(file, edit)) {
-          return Corrupt("a fix for {} does not decode", file.path);
+          return Undecodable(file);
         } else if (edit.field == EntryField::kPartition && layout != nullptr) {
           const iceberg::BoundSpec* spec = mender_.access.table->FindSpec(file.spec_id);
           if (spec == nullptr || !layout->decoder().CanCompare(*spec)) layout = nullptr;
         }
       }
     }
+    if (!findings::SetStatistics(file, statistics)) return Undecodable(file);
     if (new_vector == nullptr) return visit_({entry, layout});
 
     formats::DeletionVector vector;

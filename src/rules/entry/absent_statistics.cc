@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "rules/entry/entry.h"
+#include "rules/entry/statistic_edits.h"
 
 namespace caulk::rules {
 
@@ -47,7 +48,7 @@ void JudgeColumn(const EntrySubject& subject, const iceberg::Column& column,
   const auto add = [&](std::string_view name, EntryField field, const int64_t* recorded,
                        std::optional<int64_t> actual) {
     if (recorded != nullptr || !actual) return recorded != nullptr;
-    edits.push_back(ChangeNumber(subject.file, field, column.id, *actual));
+    edits.push_back(ChangeStatistic(subject, field, column.id, *actual));
     names.push_back(name);
     return true;
   };
@@ -63,9 +64,9 @@ void JudgeColumn(const EntrySubject& subject, const iceberg::Column& column,
       if ((is_lower ? facts.lower : facts.upper) != nullptr || !has_nulls || !has_nans) continue;
       std::optional<std::string> bound = NewBound(column, facts.proven, side);
       if (!bound) continue;
-      edits.push_back(Change(subject.file,
-                             is_lower ? EntryField::kLowerBound : EntryField::kUpperBound,
-                             column.id, std::move(bound)));
+      edits.push_back(ChangeStatistic(subject,
+                                      is_lower ? EntryField::kLowerBound : EntryField::kUpperBound,
+                                      column.id, std::move(bound)));
       names.emplace_back(is_lower ? "lower bound" : "upper bound");
     }
   }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "iceberg/value.h"
 #include "rules/entry/entry.h"
+#include "rules/entry/statistic_edits.h"
 
 namespace caulk::rules {
 
@@ -83,8 +84,8 @@ struct Bound {
 
 Fix RemoveBounds(const EntrySubject& subject, const Column& column) {
   return CorrectColumn(subject, column,
-                       {Change(subject.file, EntryField::kLowerBound, column.id, std::nullopt),
-                        Change(subject.file, EntryField::kUpperBound, column.id, std::nullopt)},
+                       {ChangeStatistic(subject, EntryField::kLowerBound, column.id, std::nullopt),
+                        ChangeStatistic(subject, EntryField::kUpperBound, column.id, std::nullopt)},
                        /*were_wrong=*/true);
 }
 
@@ -196,7 +197,7 @@ struct BoundJudge {
         // Equal path bounds confine a delete to its one file, so both move together.
         if (column.id == iceberg::kDeletePathId && bound.bytes != nullptr) {
           if (auto exact = NewBound(column, proven, bound.side); exact && exact != *bound.bytes)
-            edits.push_back(Change(subject.file, bound.field(), column.id, std::move(exact)));
+            edits.push_back(ChangeStatistic(subject, bound.field(), column.id, std::move(exact)));
         }
         continue;
       }
@@ -209,7 +210,7 @@ struct BoundJudge {
       const bool harmless =
           bound.standing <= Standing::kLoose && !IsNan(bound.value) && !HoldsNoValue();
       if (replacement || !harmless)
-        edits.push_back(Change(subject.file, bound.field(), column.id, std::move(replacement)));
+        edits.push_back(ChangeStatistic(subject, bound.field(), column.id, std::move(replacement)));
       const double* real = std::get_if<double>(&bound.value);
       if (worst == Standing::kLoose && subject.seen.format == formats::FileFormat::kOrc &&
           real != nullptr && std::isinf(*real)) {

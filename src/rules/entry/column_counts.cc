@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "rules/entry/entry.h"
+#include "rules/entry/statistic_edits.h"
 
 namespace caulk::rules {
 
@@ -88,10 +89,9 @@ struct Counts {
 
   void Mismatch(const FindingInfo& kind, EntryField field, std::string_view noun, int64_t recorded,
                 int64_t actual) const {
-    faults.Add(
-        Claim(kind, noun, recorded, actual),
-        CorrectColumn(subject, column, {ChangeNumber(subject.file, field, column.id, actual)},
-                      /*were_wrong=*/true));
+    faults.Add(Claim(kind, noun, recorded, actual),
+               CorrectColumn(subject, column, {ChangeStatistic(subject, field, column.id, actual)},
+                             /*were_wrong=*/true));
   }
 
   void Impossible(const FindingInfo& kind, std::string_view noun, int64_t recorded) const {
@@ -127,12 +127,12 @@ struct Counts {
     claim.severity = is_orc              ? Severity::kWarning
                      : *facts.nulls == 0 ? Severity::kError
                                          : Severity::kNote;
-    const iceberg::ContentFile& file = subject.file;
-    faults.Add(std::move(claim),
-               CorrectColumn(subject, column,
-                             {ChangeNumber(file, EntryField::kNullCount, column.id, *true_nulls),
-                              ChangeNumber(file, EntryField::kValueCount, column.id, *rows)},
-                             /*were_wrong=*/*facts.nulls == 0));
+    faults.Add(
+        std::move(claim),
+        CorrectColumn(subject, column,
+                      {ChangeStatistic(subject, EntryField::kNullCount, column.id, *true_nulls),
+                       ChangeStatistic(subject, EntryField::kValueCount, column.id, *rows)},
+                      /*were_wrong=*/*facts.nulls == 0));
     return true;
   }
 
@@ -171,7 +171,7 @@ void JudgeSize(const EntrySubject& subject, const Column& column, int64_t record
        fmt::format("recorded as {}, stored as {}", Plural(recorded, "byte"), WithCommas(actual)),
        std::to_string(recorded), std::to_string(actual), column},
       CorrectColumn(subject, column,
-                    {ChangeNumber(subject.file, EntryField::kColumnSize, column.id, actual)},
+                    {ChangeStatistic(subject, EntryField::kColumnSize, column.id, actual)},
                     /*were_wrong=*/false));
 }
 

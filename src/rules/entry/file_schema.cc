@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "rules/entry/entry.h"
+#include "rules/entry/statistic_edits.h"
 
 namespace caulk::rules {
 
@@ -165,12 +166,13 @@ void JudgeStatisticsOfAbsent(const EntrySubject& subject, const Binding& layout,
       (facts.nulls != nullptr && *facts.nulls < (facts.values != nullptr ? *facts.values : rows));
   if (!claims_values || column.type.is_nested()) return;
   const iceberg::ContentFile& file = subject.file;
-  findings::Edits edits = {ChangeNumber(file, EntryField::kValueCount, column.id, rows),
-                           ChangeNumber(file, EntryField::kNullCount, column.id, rows),
-                           Change(file, EntryField::kLowerBound, column.id, std::nullopt),
-                           Change(file, EntryField::kUpperBound, column.id, std::nullopt)};
+  findings::Edits edits = {
+      ChangeStatistic(subject, EntryField::kValueCount, column.id, rows),
+      ChangeStatistic(subject, EntryField::kNullCount, column.id, rows),
+      ChangeStatistic(subject, EntryField::kLowerBound, column.id, std::nullopt),
+      ChangeStatistic(subject, EntryField::kUpperBound, column.id, std::nullopt)};
   if (facts.nans != nullptr)
-    edits.push_back(ChangeNumber(file, EntryField::kNanCount, column.id, 0));
+    edits.push_back(ChangeStatistic(subject, EntryField::kNanCount, column.id, 0));
   const bool may_be_misread = !layout.has_own_ids || !layout.unbound.empty() ||
                               file.size_bytes != subject.seen.info.size_bytes ||
                               std::ranges::any_of(layout.sources, &evidence::Source::is_misnamed);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <unordered_set>
+
 #include "base/text.h"
 #include "rules/entry/entry.h"
 
@@ -46,9 +48,13 @@ const char* SignInCounts(const EntrySubject& subject) {
 
 /// Whether some column has another size and other values than those recorded.
 bool HasOtherValues(const Faults& faults) {
+  std::unordered_set<std::optional<int32_t>> resized;
+  for (const Fault& fault : faults.all()) {
+    if (fault.finding.kind == FindingKind::kColumnSizeStale) resized.insert(fault.finding.field_id);
+  }
   return std::ranges::any_of(faults.all(), [&](const Fault& fault) {
     return fault.finding.kind == FindingKind::kBoundExcludesData &&
-           faults.Find(FindingKind::kColumnSizeStale, fault.finding.field_id.value_or(0));
+           resized.contains(fault.finding.field_id.value_or(0));
   });
 }
 
@@ -68,7 +74,8 @@ void DeclareOverwritten(const ContentFile& file, std::string_view sign, Faults& 
   std::vector<FindingKind> superseded;
   for (const Fault& fault : faults.all()) {
     if (!IsAboutStatistics(fault.finding.kind)) continue;
-    superseded.push_back(fault.finding.kind);
+    if (std::ranges::count(superseded, fault.finding.kind) == 0)
+      superseded.push_back(fault.finding.kind);
     for (const findings::Edit& edit : fault.edits) {
       if (edit.field_id == 0) SetField(accepted, edit);
     }

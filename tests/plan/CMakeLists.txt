@@ -1,0 +1,1 @@
+caulk_test(plan caulk_plan)
