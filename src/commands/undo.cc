@@ -1,5 +1,7 @@
 #include "commands/undo.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "caulk/caulk.h"
 #include "commands/execute.h"
@@ -135,14 +137,41 @@ bool IsUnsafe(const Snapshot& target, const Draft& draft) {
          (!target.Summary(kUndoesKey).empty() && difference.revives_rows);
 }
 
-void WarnOfMissingFiles(const Inverse& inverse, Storage& storage, Report& report) {
-  std::vector<FileRequest> requests;
-  requests.reserve(inverse.paths_added.size());
-  for (const std::string& path : inverse.paths_added) requests.push_back({path});
-  int64_t missing = 0;
-  storage.ReadTails(requests, [&](size_t, const Result<FileTail>& tail) {
-    missing += tail.Is(ErrorKind::kNotFound) ? 1 : 0;
-  });
+/// Of the files whose entries the inverse brings back.
+Result<int64_t> CountMissing(const Inverse& inverse, const plan::Workshop& workshop) {
+  constexpr size_t kBatch = 4096;
+  Storage& storage = *workshop.access.storage;
+  std::set<std::string> batch;
+  std::vector<size_t> missing;  // The hashes of their paths. Vectors can share a file.
+  const auto look = [&] {
+    std::vector<FileRequest> requests;
+    requests.reserve(batch.size());
+    for (const std::string& path : batch) requests.push_back({path});
+    storage.ReadTails(requests, [&](size_t i, const Result<FileTail>& tail) {
+      if (tail.Is(ErrorKind::kNotFound))
+        missing.push_back(std::hash<std::string_view>()(requests[i].path));
+    });
+    batch.clear();
+  };
+  iceberg::ManifestReader reader;
+  for (const plan::Change& change : inverse.revision.changes) {
+    for (const plan::Source& source : change.recipe.others) {
+      const auto add = [&](const iceberg::ManifestEntry& entry) {
+        if (!source.only || std::ranges::binary_search(*source.only, entry.position))
+          batch.emplace(entry.file.path);
+        if (batch.size() == kBatch) look();
+        return Status::Ok();
+      };
+      CAULK_TRY(
+          plan::ForEachResolved(storage, *workshop.runtime.progress, source.manifest, reader, add));
+    }
+  }
+  look();
+  std::ranges::sort(missing);
+  return std::ranges::unique(missing).begin() - missing.begin();
+}
+
+void WarnOfMissingFiles(int64_t missing, Report& report) {
   if (missing == 0) return;
   AddWarning(
       fmt::format("this brings back the entries of {} that storage lacks: reads will fail until "
@@ -245,7 +274,8 @@ Status RunUndo(Session& session, const UndoOptions& options) {
   CAULK_ASSIGN(const plan::MetadataDraft edits, editor(session.table, 0));
   FillUndoOfEdits(edits, session.report);
   WarnOfOldFaults(edits, session.report);
-  WarnOfMissingFiles(inverse, *workshop.access.storage, session.report);
+  CAULK_ASSIGN(const int64_t missing, CountMissing(inverse, workshop));
+  WarnOfMissingFiles(missing, session.report);
   if (options.dry_run) return {};
   if (is_unsafe && !options.unsafe_fixes) {
     return Fail(ErrorKind::kUsage,

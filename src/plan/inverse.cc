@@ -4,12 +4,9 @@
 
 #include "plan/inverse.h"
 
-#include <xxhash.h>
-
-#include <unordered_map>
-
 #include "iceberg/manifest_list.h"
 #include "plan/effects.h"
+#include "plan/shelf.h"
 
 namespace caulk::plan {
 namespace {
@@ -18,10 +15,14 @@ using findings::EntryKey;
 using iceberg::ManifestEntry;
 using iceberg::ManifestFile;
 
-uint64_t HashOf(const ManifestEntry& entry) {
-  return XXH3_64bits_withSeed(entry.file.path.data(), entry.file.path.size(),
-                              entry.file.content_offset.value_or(0));
-}
+/// Where an old entry is.
+struct Place {
+  uint32_t manifest = 0;
+  iceberg::EntryPosition position{};
+  std::optional<int64_t> first_row_id;
+};
+
+auto Members(Place& v) { return std::tie(v.manifest, v.position, v.first_row_id); }
 
 class Inverter {
  public:
@@ -47,20 +48,13 @@ class Inverter {
         Relist(before_[i], unpaired.extract(kept).mapped());
       }
     }
+    CAULK_TRY(places_.Close());
     for (const auto& [path, position] : unpaired) CAULK_TRY(Compare(position));
     CAULK_TRY(BringBackTheRest());
     return std::move(inverse_);
   }
 
  private:
-  struct Place {
-    uint32_t manifest;
-    iceberg::EntryPosition position;
-    std::optional<int64_t> first_row_id;
-
-    auto operator<=>(const Place&) const = default;
-  };
-
   void Relist(ManifestFile old, size_t position) {
     const ManifestFile& now = inverse_.revision.manifests[position];
     // What any new list has to fill in is no part of the repair.
@@ -78,35 +72,34 @@ class Inverter {
   }
 
   Status Index(uint32_t manifest) {
-    return ForEachResolved(
-        storage_, *runtime_.progress, before_[manifest], reader_, [&](const ManifestEntry& entry) {
-          places_.emplace(HashOf(entry), Place{manifest, entry.position, entry.file.first_row_id});
-          return Status::Ok();
-        });
+    return ForEachResolved(storage_, *runtime_.progress, before_[manifest], reader_,
+                           [&](const ManifestEntry& entry) {
+                             const Place place{manifest, entry.position, entry.file.first_row_id};
+                             return places_.Put(EntryKey::Of(entry), archive::Encode(place));
+                           });
   }
 
   /// The edits that make `entry` its old self, or nothing if it had none.
   Result<std::optional<findings::Edits>> EditsBack(const ManifestEntry& entry) {
-    const auto [first, end] = places_.equal_range(HashOf(entry));
-    auto best = end;
-    findings::Edits edits;
-    for (auto place = first; place != end; ++place) {
-      CAULK_ASSIGN(
-          const ManifestEntry* old,
-          old_reader_.Fetch(storage_, before_[place->second.manifest], place->second.position));
-      if (EntryKey::Of(*old) != EntryKey::Of(entry)) continue;
+    const EntryKey key = EntryKey::Of(entry);
+    std::optional<findings::Edits> best;
+    uint64_t slot = 0;
+    CAULK_TRY(places_.Search(key, [&](const Shelf::Item& item) -> Result<bool> {
+      CAULK_ASSIGN(const Place place, archive::Decode<Place>(item.bytes));
+      CAULK_ASSIGN(const ManifestEntry* old,
+                   old_reader_.Fetch(storage_, before_[place.manifest], place.position));
+      if (EntryKey::Of(*old) != key) return true;
       iceberg::ContentFile file = old->file;
       // Ids that the repair gave to rows without any are theirs for good.
-      file.first_row_id =
-          place->second.first_row_id ? place->second.first_row_id : entry.file.first_row_id;
+      file.first_row_id = place.first_row_id ? place.first_row_id : entry.file.first_row_id;
       findings::Edits difference = findings::Difference(entry.file, file);
-      if (best != end && difference.size() >= edits.size()) continue;
-      best = place;
-      edits = std::move(difference);
-    }
-    if (best == end) return std::nullopt;
-    places_.erase(best);
-    return std::optional(std::move(edits));
+      if (best && difference.size() >= best->size()) return true;
+      best = std::move(difference);
+      slot = item.slot;
+      return !best->empty();
+    }));
+    if (best) places_.Take(slot);
+    return best;
   }
 
   Status Compare(size_t position) {
@@ -137,11 +130,10 @@ class Inverter {
 
   Status BringBackTheRest() {
     if (places_.empty()) return {};
-    std::set<Place> rest;
-    for (const auto& [hash, place] : places_) rest.insert(place);
     Change change;
     std::vector<Source>& sources = change.recipe.others;
-    for (const Place& place : rest) {
+    CAULK_TRY(places_.ForEach([&](const Shelf::Item& item) -> Status {
+      CAULK_ASSIGN(const Place place, archive::Decode<Place>(item.bytes));
       const ManifestFile& manifest = before_[place.manifest];
       if (sources.empty() || sources.back().index != place.manifest) {
         sources.push_back({.manifest = manifest, .index = place.manifest, .comes_back = true});
@@ -149,11 +141,9 @@ class Inverter {
       }
       sources.back().only->push_back(place.position);
       ++sources.back().live_files;
-      CAULK_ASSIGN(const ManifestEntry* entry,
-                   old_reader_.Fetch(storage_, manifest, place.position));
-      inverse_.paths_added.emplace(entry->file.path);
-    }
-    inverse_.fixes += std::ssize(rest);
+      ++inverse_.fixes;
+      return {};
+    }));
     inverse_.revision.changes.push_back(std::move(change));
     return {};
   }
@@ -162,7 +152,7 @@ class Inverter {
   const scan::Runtime& runtime_;
   const std::vector<ManifestFile> before_;
   Inverse inverse_;
-  std::unordered_multimap<uint64_t, Place> places_;  // Old entries that have no partner yet.
+  Shelf places_;  // Old entries that have no partner yet.
   iceberg::ManifestReader reader_;
   iceberg::ManifestReader old_reader_;
 };

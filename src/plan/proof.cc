@@ -3,6 +3,8 @@
 
 #include "plan/proof.h"
 
+#include <deque>
+#include <ranges>
 #include <set>
 
 namespace caulk::plan {
@@ -14,25 +16,37 @@ using findings::Fault;
 using findings::TableFault;
 using scan::SnapshotCheck;
 
+/// A fix that needs proof, and what the new check says of it.
 struct Approved {
-  EntryRecord* record;
-  Fault* fault;
+  uint64_t slot = 0;  // Of its record.
+  uint32_t fault = 0;
   bool found = false;   // The new check has a fault of this kind for the entry.
   bool proven = false;  // And the same fix for it, no less safe and with no more at stake.
   uint64_t joint_key = 0;
 };
 
-using Approvals = std::multimap<EntryKey, Approved>;
+using Approvals = std::deque<Approved>;  // By slot, and then by fault.
 
-Result<SnapshotCheck> CheckAgain(const Approvals& approvals, const scan::Runtime& runtime,
-                                 const Head& head, const SnapshotCheck& first) {
-  scan::CheckRequest request{first.scope, runtime.progress, runtime.threads};
-  std::vector<uint64_t>& paths = request.scope.only_paths.emplace();
-  for (const auto& [key, approved] : approvals)
-    paths.push_back(findings::Scope::HashPath(key.path));
+auto Of(Approvals& approvals, uint64_t slot) {
+  return std::ranges::equal_range(approvals, slot, {}, &Approved::slot);
+}
+
+/// Gives the hashes of their paths too.
+Result<Approvals> ListApprovals(Shelf& records, const findings::Selection& selection,
+                                std::vector<uint64_t>& paths) {
+  Approvals approvals;
+  CAULK_TRY(records.ForEach([&](const Shelf::Item& item) -> Status {
+    CAULK_ASSIGN(const EntryRecord record, archive::Decode<EntryRecord>(item.bytes));
+    for (uint32_t i = 0; i < record.faults.size(); ++i) {
+      if (!record.faults[i].rests_on_peers || !selection.Takes(record.faults[i].finding)) continue;
+      approvals.push_back({item.slot, i});
+      paths.push_back(findings::Scope::HashPath(record.key.path));
+    }
+    return {};
+  }));
+  std::ranges::sort(approvals, {}, [](const Approved& a) { return std::pair(a.slot, a.fault); });
   std::ranges::sort(paths);
-  request.scope.opens_deletes = true;
-  return scan::CheckSnapshot(head.handle, head.table, &head.snapshot, request);
+  return approvals;
 }
 
 /// A fault that forbids commits, if the new check has more of them than the first.
@@ -46,65 +60,99 @@ const Finding* NewObstacle(const SnapshotCheck& check, const SnapshotCheck& firs
   return &std::ranges::find(check.faults, true, &TableFault::blocks_commits)->finding;
 }
 
+/// The approved records of one key, with their slots, the latest first.
+using Namesakes = std::vector<std::pair<uint64_t, EntryRecord>>;
+
+Result<Namesakes> FindNamesakes(Shelf& records, const EntryKey& key) {
+  Namesakes found;
+  CAULK_TRY(records.Search(key, [&](const Shelf::Item& item) -> Result<bool> {
+    CAULK_ASSIGN(EntryRecord record, archive::Decode<EntryRecord>(item.bytes));
+    if (record.key == key) found.emplace_back(item.slot, std::move(record));
+    return true;
+  }));
+  return found;
+}
+
 /// Whether a fault of the new check is one that was approved.
-bool Match(const EntryKey& key, const Fault& fault, Approvals& approvals) {
-  const auto [first, end] = approvals.equal_range(key);
-  for (auto& [same_key, approved] : std::ranges::subrange(first, end)) {
-    const Finding& then = approved.fault->finding;
-    if (approved.proven || then.kind != fault.finding.kind) continue;
-    approved.found = true;
-    approved.joint_key = fault.joint_key;
-    approved.proven = approved.fault->edits == fault.edits && fault.finding.fix >= then.fix &&
-                      fault.finding.rows_at_stake <= then.rows_at_stake;
-    if (approved.proven) return true;
+bool Match(const Fault& fault, const Namesakes& namesakes, Approvals& approvals) {
+  for (const auto& [slot, record] : std::views::reverse(namesakes)) {
+    for (Approved& approved : Of(approvals, slot)) {
+      const Fault& then = record.faults[approved.fault];
+      if (approved.proven || then.finding.kind != fault.finding.kind) continue;
+      approved.found = true;
+      approved.joint_key = fault.joint_key;
+      approved.proven = then.edits == fault.edits && fault.finding.fix >= then.finding.fix &&
+                        fault.finding.rows_at_stake <= then.finding.rows_at_stake;
+      if (approved.proven) return true;
+    }
   }
   return false;
 }
 
-}  // namespace
-
-Status ProveAgain(std::vector<EntryRecord>& records, const scan::Runtime& runtime, const Head& head,
-                  Revision& revision) {
-  Approvals approvals;
-  for (EntryRecord& record : records) {
-    for (Fault& fault : record.faults) {
-      if (fault.rests_on_peers && revision.selection.Takes(fault.finding))
-        approvals.emplace(record.key, Approved{&record, &fault});
-    }
-  }
-  if (approvals.empty()) return {};
-  CAULK_ASSIGN(const SnapshotCheck check, CheckAgain(approvals, runtime, head, *revision.check));
-  const Finding* obstacle = NewObstacle(check, *revision.check);
+/// Leaves `proven` set for just the fixes that may stay.
+Status Prove(Approvals& approvals, Shelf& records, const scan::CheckRequest& request,
+             const Head& head, const SnapshotCheck& first) {
+  CAULK_ASSIGN(const SnapshotCheck check,
+               scan::CheckSnapshot(head.handle, head.table, &head.snapshot, request));
+  const Finding* obstacle = NewObstacle(check, first);
   if (obstacle != nullptr && obstacle->kind != FindingKind::kManifestListIncomplete) {
     return Fail(ErrorKind::kStalePlan, "snapshot {} cannot be checked: {}{}: {}", head.snapshot.id,
                 obstacle->file, obstacle->manifest, obstacle->message);
   }
   std::set<uint64_t> incomplete;
-  CAULK_TRY(check.ForEachRecord([&](const EntryRecord& record) {
+  CAULK_TRY(check.ForEachRecord([&](const EntryRecord& record) -> Status {
+    CAULK_ASSIGN(const Namesakes namesakes, FindNamesakes(records, record.key));
     for (const Fault& fault : record.faults) {
-      if (!Match(record.key, fault, approvals) && fault.joint_key != 0)
+      if (!Match(fault, namesakes, approvals) && fault.joint_key != 0)
         incomplete.insert(fault.joint_key);
     }
-    return Status::Ok();
+    return {};
   }));
-  for (auto& [key, approved] : approvals) {
-    // A list that lacks files proves nothing of any entry's peers.
-    if (obstacle != nullptr || !approved.proven || incomplete.contains(approved.joint_key))
-      Withdraw(*approved.record, *approved.fault, approved.found, revision);
-  }
+  // A list that lacks files proves nothing of any entry's peers.
+  for (Approved& approved : approvals)
+    approved.proven &= obstacle == nullptr && !incomplete.contains(approved.joint_key);
   return {};
 }
 
-void Withdraw(EntryRecord& record, Fault& fault, bool still_wrong, Revision& revision) {
+}  // namespace
+
+Status ProveAgain(std::unique_ptr<Shelf>& records, const scan::Runtime& runtime, const Head& head,
+                  Revision& revision) {
+  scan::CheckRequest request{revision.check->scope, runtime.progress, runtime.threads};
+  request.scope.opens_deletes = true;
+  CAULK_ASSIGN(Approvals approvals,
+               ListApprovals(*records, revision.selection, request.scope.only_paths.emplace()));
+  if (approvals.empty()) return {};
+  CAULK_TRY(Prove(approvals, *records, request, head, *revision.check));
+  if (std::ranges::all_of(approvals, &Approved::proven)) return {};
+  auto revised = std::make_unique<Shelf>();
+  CAULK_TRY(records->ForEach([&](const Shelf::Item& item) -> Status {
+    CAULK_ASSIGN(EntryRecord record, archive::Decode<EntryRecord>(item.bytes));
+    std::vector<Withdrawal> unproven;
+    for (const Approved& approved : Of(approvals, item.slot)) {
+      if (!approved.proven) unproven.push_back({approved.fault, approved.found});
+    }
+    Withdraw(record, unproven, revision);
+    return revised->Put(record.key, archive::Encode(record));
+  }));
+  records = std::move(revised);
+  return records->Close();
+}
+
+void Withdraw(EntryRecord& record, std::span<const Withdrawal> withdrawals, Revision& revision) {
+  if (withdrawals.empty()) return;
   const findings::Selection& selection = revision.selection;
-  if (!selection.Takes(fault.finding)) return;
   const bool was_repaired = selection.Repairs(record);
   const bool was_dropped = was_repaired && selection.Drops(record);
-  fault.finding.fix = FixSafety::kManual;
-  --revision.fixes[fault.finding.kind];
   Skipped& skipped = revision.skipped;
-  ++skipped.fixes;
-  skipped.errors += still_wrong && fault.finding.severity == Severity::kError ? 1 : 0;
+  for (const auto& [fault, still_wrong] : withdrawals) {
+    Finding& finding = record.faults[fault].finding;
+    if (!selection.Takes(finding)) continue;
+    finding.fix = FixSafety::kManual;
+    --revision.fixes[finding.kind];
+    ++skipped.fixes;
+    skipped.errors += still_wrong && finding.severity == Severity::kError ? 1 : 0;
+  }
   skipped.repaired += was_repaired && !selection.Repairs(record) ? 1 : 0;
   skipped.dropped += was_dropped && !selection.Drops(record) ? 1 : 0;
 }

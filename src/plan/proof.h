@@ -1,16 +1,22 @@
 #pragma once
 
 #include "plan/rebase.h"
+#include "plan/shelf.h"
 
 namespace caulk::plan {
 
-/// Takes a fix out of a revision. `still_wrong` says whether its fault remains in the table.
-void Withdraw(findings::EntryRecord& record, findings::Fault& fault, bool still_wrong,
+struct Withdrawal {
+  size_t fault = 0;          ///< Its place in the record.
+  bool still_wrong = false;  ///< The fault remains in the table.
+};
+
+/// Takes fixes of one record out of a revision.
+void Withdraw(findings::EntryRecord& record, std::span<const Withdrawal> withdrawals,
               Revision& revision);
 
 /// Checks `head` again, and withdraws the fixes of `records` that other entries bear on and that
 /// it no longer proves.
-Status ProveAgain(std::vector<findings::EntryRecord>& records, const scan::Runtime& runtime,
-                  const Head& head, Revision& revision);
+Status ProveAgain(std::unique_ptr<Shelf>& records, const scan::Runtime& runtime, const Head& head,
+                  Revision& revision);
 
 }  // namespace caulk::plan

@@ -1,12 +1,14 @@
 // A change whose manifest is still listed stays as it is, along with whatever was written for it.
-// The records of the others are looked for, by key, in the manifests that are new, and each is used
-// once. Fixes that rest on other entries stay only if the new head proves them too. Then the guard
-// looks, and if it objects to some paths all is done again without their fixes.
+// The records of the others go on a shelf, where the entries of the manifests that are new look for
+// them by key, and each is used once. Fixes that rest on other entries stay only if the new head
+// proves them too. Then the guard looks, and if it objects to some paths all is done again without
+// their fixes.
 
 #include "plan/rebase.h"
 
 #include <deque>
 
+#include "findings/fields.h"
 #include "iceberg/manifest_list.h"
 #include "plan/proof.h"
 
@@ -27,12 +29,6 @@ bool SameEntries(const ManifestFile& a, const ManifestFile& b) {
   };
   return inherited(a) == inherited(b) &&
          (!a.added_snapshot_id || a.added_snapshot_id == b.added_snapshot_id);
-}
-
-bool IsMended(const iceberg::ContentFile& file, const Fault& fault) {
-  return std::ranges::all_of(fault.edits, [&](const findings::Edit& edit) {
-    return findings::GetField(file, edit.field, edit.field_id) == edit.after;
-  });
 }
 
 class Rebaser {
@@ -71,15 +67,19 @@ class Rebaser {
       }
       CAULK_TRY(Sort(std::move(change), needs_proof));
     }
+    CAULK_TRY(homeless_->Close());
     if (needs_proof) CAULK_TRY(ProveAgain(homeless_, workshop_.runtime, head_, revision_));
-    for (EntryRecord& record : homeless_) wanted_.emplace(record.key.path, &record);
     for (size_t i = 0; i < now().size(); ++i) {
-      if (to_search_[i] && (!wanted_.empty() || searched_again_.contains(i))) CAULK_TRY(Search(i));
+      if (to_search_[i] && (!homeless_->empty() || searched_again_.contains(i)))
+        CAULK_TRY(Search(i));
     }
-    for (const auto& [path, record] : wanted_) {
-      for (Fault& fault : record->faults)
-        Withdraw(*record, fault, /*still_wrong=*/false, revision_);
-    }
+    CAULK_TRY(homeless_->ForEach([&](const Shelf::Item& item) -> Status {
+      CAULK_ASSIGN(EntryRecord record, archive::Decode<EntryRecord>(item.bytes));
+      std::vector<Withdrawal> all(record.faults.size());
+      for (size_t i = 0; i < all.size(); ++i) all[i].fault = i;
+      Withdraw(record, all, revision_);
+      return {};
+    }));
     return std::move(revision_);
   }
 
@@ -119,8 +119,8 @@ class Rebaser {
     }
     kept_all_ = false;
     CAULK_TRY(ForEachFix(change.recipe, workshop_.runtime.blocks, [&](EntryRecord& record) {
-      if (revision_.selection.TakesAny(record)) homeless_.push_back(std::move(record));
-      return Status::Ok();
+      if (!revision_.selection.TakesAny(record)) return Status::Ok();
+      return homeless_->Put(record.key, archive::Encode(record));
     }));
     if (stays) {
       to_search_[*place] = true;
@@ -145,20 +145,24 @@ class Rebaser {
     Source& source = change.recipe.own ? *change.recipe.own : change.recipe.own.emplace();
     source.manifest = now()[position];
     findings::BlockSink sink(workshop_.runtime.blocks, 0);
-    const auto search = [&](const ManifestEntry& entry) {
+    const auto search = [&](const ManifestEntry& entry) -> Status {
       ++source.live_files;
-      EntryRecord* record = Claim(entry);
-      if (record == nullptr) return Status::Ok();
-      for (Fault& fault : record->faults) {
+      findings::FieldReader fields(entry.file);
+      CAULK_ASSIGN(std::optional<EntryRecord> record, Claim(entry, fields));
+      if (!record) return {};
+      std::vector<Withdrawal> unfit;
+      for (size_t i = 0; i < record->faults.size(); ++i) {
+        const Fault& fault = record->faults[i];
         if (!revision_.selection.Takes(fault.finding)) continue;
-        if (StillStands(entry.file, fault.edits) && !IsBarred(entry.file, fault)) {
+        if (fields.StillStands(fault.edits) && !IsBarred(entry.file, fault)) {
           change.rests_on_peers |= fault.rests_on_peers;
           continue;
         }
-        const bool still_wrong = !IsMended(entry.file, fault);
+        const bool still_wrong = !fields.HasApplied(fault.edits);
         if (still_wrong && fault.joint_key != 0) barred_.insert(fault.joint_key);
-        Withdraw(*record, fault, still_wrong, revision_);
+        unfit.push_back({i, still_wrong});
       }
+      Withdraw(*record, unfit, revision_);
       change.drops_entries |= revision_.selection.Drops(*record);
       record->ref = {.position = entry.position};
       if (revision_.selection.TakesAny(*record)) sink.Add(*record);
@@ -183,18 +187,21 @@ class Rebaser {
   }
 
   /// Of the records with the entry's key, prefers one whose old values the entry has.
-  EntryRecord* Claim(const ManifestEntry& entry) {
-    const auto [first, end] = wanted_.equal_range(entry.file.path);
-    auto best = end;
-    for (auto candidate = first; candidate != end; ++candidate) {
-      const EntryRecord& record = *candidate->second;
-      if (record.key != findings::EntryKey::Of(entry)) continue;
-      if (best == end || std::ranges::all_of(record.faults, [&](const Fault& fault) {
-            return StillStands(entry.file, fault.edits);
-          }))
-        best = candidate;
-    }
-    return best == end ? nullptr : wanted_.extract(best).mapped();
+  Result<std::optional<EntryRecord>> Claim(const ManifestEntry& entry,
+                                           findings::FieldReader& fields) {
+    const findings::EntryKey key = findings::EntryKey::Of(entry);
+    std::optional<EntryRecord> best;
+    uint64_t slot = 0;
+    CAULK_TRY(homeless_->Search(key, [&](const Shelf::Item& item) -> Result<bool> {
+      CAULK_ASSIGN(EntryRecord record, archive::Decode<EntryRecord>(item.bytes));
+      if (record.key != key) return true;
+      best = std::move(record);
+      slot = item.slot;
+      return !std::ranges::all_of(
+          best->faults, [&](const Fault& fault) { return fields.StillStands(fault.edits); });
+    }));
+    if (best) homeless_->Take(slot);
+    return best;
   }
 
   Revision revision_;
@@ -205,8 +212,7 @@ class Rebaser {
   std::vector<std::optional<size_t>> moved_to_;  // Parallel to the old list.
   std::vector<bool> to_search_;                  // Parallel to the new one.
   std::map<size_t, Change> searched_again_;      // Still listed, but its records are homeless.
-  std::vector<EntryRecord> homeless_;
-  std::multimap<std::string_view, EntryRecord*> wanted_;
+  std::unique_ptr<Shelf> homeless_ = std::make_unique<Shelf>();
   iceberg::ManifestReader reader_;
   bool kept_all_ = true;
 };
