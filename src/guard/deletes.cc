@@ -5,30 +5,22 @@
 namespace caulk::guard {
 
 void DeleteIndex::Add(const Tuple& deletes) {
-  if (deletes.kind == Kind::kEqualityEverywhere) {
-    everywhere_.push_back(deletes);
-  } else if (deletes.kind == Kind::kEquality || deletes.scope == 0) {
-    by_partition_[deletes.partition].push_back(deletes);
-  } else {
-    by_data_file_[deletes.scope].push_back(deletes);
-  }
+  Group& group = deletes.kind == Kind::kEqualityEverywhere ? everywhere_
+                 : IsConfined(deletes)                     ? by_data_file_[deletes.scope]
+                                                           : by_partition_[deletes.partition];
+  group.all.push_back(deletes);
+  std::optional<int64_t>& newest =
+      deletes.is_equality() ? group.newest_by_equality : group.newest_by_position;
+  newest = std::max(newest.value_or(INT64_MIN), deletes.sequence_number);
 }
 
-template <typename Visit>
-bool DeleteIndex::AnyApplying(const Tuple& data, Visit visit) const {
-  const auto any = [&](const std::vector<Tuple>& candidates) {
-    return std::ranges::any_of(candidates, [&](const Tuple& deletes) {
-      const bool is_later = deletes.is_equality() ? deletes.sequence_number > data.sequence_number
-                                                  : deletes.sequence_number >= data.sequence_number;
-      return is_later && visit(deletes);
-    });
-  };
-  const auto any_of = [&](const auto& map, uint64_t key) {
+std::array<const DeleteIndex::Group*, 3> DeleteIndex::GroupsFor(const Tuple& data) const {
+  const auto find = [](const auto& map, uint64_t key) {
     const auto found = map.find(key);
-    return found != map.end() && any(found->second);
+    return found == map.end() ? nullptr : &found->second;
   };
-  return any_of(by_data_file_, data.file) || any_of(by_partition_, data.partition) ||
-         any(everywhere_);
+  return {find(by_data_file_, data.file), find(by_partition_, data.partition),
+          everywhere_.all.empty() ? nullptr : &everywhere_};
 }
 
 std::vector<Applied> DeleteIndex::ApplyingToAll(std::span<const Tuple> copies, Side side) const {
@@ -36,13 +28,12 @@ std::vector<Applied> DeleteIndex::ApplyingToAll(std::span<const Tuple> copies, S
   for (const Tuple& data : copies) {
     if (data.side != side && data.side != Side::kBoth) continue;
     std::vector<Applied> own;
-    AnyApplying(data, [&](const Tuple& deletes) {
-      if (deletes.side != side && deletes.side != Side::kBoth) return false;
+    ForEachApplying(data, [&](const Tuple& deletes) {
+      if (deletes.side != side && deletes.side != Side::kBoth) return;
       const uint64_t vector = deletes.kind == Kind::kVector ? deletes.file : 0;
       own.push_back({deletes.key, vector, false, deletes.is_equality()});
       if (!deletes.is_equality() && deletes.partition == data.partition)
         own.push_back({deletes.key, vector, true});
-      return false;
     });
     std::ranges::sort(own);
     own.erase(std::unique(own.begin(), own.end()), own.end());
@@ -53,17 +44,42 @@ std::vector<Applied> DeleteIndex::ApplyingToAll(std::span<const Tuple> copies, S
   return common.value_or(std::vector<Applied>());
 }
 
+DeleteChanges DeleteIndex::ChangesFor(std::span<const Tuple> copies) const {
+  const std::vector<Applied> before = ApplyingToAll(copies, Side::kBefore);
+  const std::vector<Applied> after = ApplyingToAll(copies, Side::kAfter);
+  DeleteChanges changes;
+  std::ranges::set_difference(after, before, std::back_inserter(changes.gained));
+  std::ranges::set_difference(before, after, std::back_inserter(changes.lost));
+  return changes;
+}
+
+std::span<const Tuple> DeleteIndex::ConfinedTo(const Tuple& data) const {
+  const auto found = by_data_file_.find(data.file);
+  return found == by_data_file_.end() ? std::span<const Tuple>() : found->second.all;
+}
+
 void DeleteIndex::ForEachApplying(const Tuple& data,
                                   const std::function<void(const Tuple&)>& visit) const {
-  AnyApplying(data, [&](const Tuple& deletes) { return visit(deletes), false; });
+  for (const Group* group : GroupsFor(data)) {
+    if (group == nullptr) continue;
+    for (const Tuple& deletes : group->all) {
+      const bool is_later = deletes.is_equality() ? deletes.sequence_number > data.sequence_number
+                                                  : deletes.sequence_number >= data.sequence_number;
+      if (is_later) visit(deletes);
+    }
+  }
 }
 
 bool DeleteIndex::Reaches(const Tuple& data) const {
-  return AnyApplying(data, [](const Tuple&) { return true; });
+  return ReachesByEquality(data) || std::ranges::any_of(GroupsFor(data), [&](const Group* group) {
+           return group != nullptr && group->newest_by_position >= data.sequence_number;
+         });
 }
 
 bool DeleteIndex::ReachesByEquality(const Tuple& data) const {
-  return AnyApplying(data, [](const Tuple& deletes) { return deletes.is_equality(); });
+  return std::ranges::any_of(GroupsFor(data), [&](const Group* group) {
+    return group != nullptr && group->newest_by_equality > data.sequence_number;
+  });
 }
 
 }  // namespace caulk::guard

@@ -2,7 +2,9 @@
 
 // Which deletes apply to a data file, as the spec's scan planning has it.
 
+#include <array>
 #include <functional>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -22,12 +24,29 @@ struct Applied {
   auto operator<=>(const Applied&) const = default;
 };
 
+/// Each is sorted.
+struct DeleteChanges {
+  std::vector<Applied> gained;
+  std::vector<Applied> lost;
+};
+
+/// Whether a delete names its one data file.
+inline bool IsConfined(const Tuple& deletes) {
+  return !deletes.is_equality() && deletes.scope != 0;
+}
+
 class DeleteIndex {
  public:
   void Add(const Tuple& deletes);
 
   /// Those of one side that apply to every copy: a row shows if any copy shows it. Sorted.
   std::vector<Applied> ApplyingToAll(std::span<const Tuple> copies, Side side) const;
+
+  /// Between those that apply to every copy before, and after.
+  DeleteChanges ChangesFor(std::span<const Tuple> copies) const;
+
+  /// Those that name the file, whether or not they apply.
+  std::span<const Tuple> ConfinedTo(const Tuple& data) const;
 
   /// Of either side.
   void ForEachApplying(const Tuple& data, const std::function<void(const Tuple&)>& visit) const;
@@ -37,13 +56,19 @@ class DeleteIndex {
   bool ReachesByEquality(const Tuple& data) const;
 
  private:
-  /// Stops, and gives true, when `visit` does.
-  template <typename Visit>
-  bool AnyApplying(const Tuple& data, Visit visit) const;
+  /// Deletes that can reach the same data files, with the greatest sequence number of each kind.
+  struct Group {
+    std::vector<Tuple> all;
+    std::optional<int64_t> newest_by_position;
+    std::optional<int64_t> newest_by_equality;
+  };
 
-  std::unordered_map<uint64_t, std::vector<Tuple>> by_data_file_;
-  std::unordered_map<uint64_t, std::vector<Tuple>> by_partition_;
-  std::vector<Tuple> everywhere_;
+  /// Null for those that are empty.
+  std::array<const Group*, 3> GroupsFor(const Tuple& data) const;
+
+  std::unordered_map<uint64_t, Group> by_data_file_;
+  std::unordered_map<uint64_t, Group> by_partition_;
+  Group everywhere_;
 };
 
 }  // namespace caulk::guard

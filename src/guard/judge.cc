@@ -64,6 +64,7 @@ void PathJudge::Judge(std::span<const Tuple> path) {
     }
   }
   if (is_reshaped_ && !is_data) {
+    if (options_.sees_surroundings) touched_sums_.Add(copies_);
     const bool was_broad = std::ranges::any_of(
         copies_, [](const Tuple& t) { return t.side == Side::kBefore && t.scope == 0; });
     const bool relocates = copies_[0].kind == Kind::kVector && Has(permits_.any, Effect::kRelocate);
@@ -77,11 +78,10 @@ void PathJudge::Judge(std::span<const Tuple> path) {
 
   if (digest_ == 0) return;
   if (!causes_.empty()) {
-    digest_ = Mix({key, digest_, Count(Side::kBoth)});
+    digest_ = ShapeOf(digest_);
     difference.shapes.push_back(digest_);
-    const std::vector<uint64_t>* approved = options_.approved_shapes;
     for (const uint64_t cause : causes_) {
-      Require(approved == nullptr || std::ranges::binary_search(*approved, digest_),
+      Require(IsApproved(digest_),
               "it would change other entries or deletes than it did when it was planned", cause);
     }
   }
@@ -218,14 +218,14 @@ void PathJudge::JudgeDropped(const Tuple& before) {
 void PathJudge::JudgeDeletes() {
   const size_t remaining = Count(Side::kAfter) + Count(Side::kBoth);
   if (remaining == 0) return;
+  if (remaining == 1 && !is_reshaped_ && options_.sums_deletes && SumDeletes()) return;
   const DeleteIndex& index = is_reshaped_ ? all_deletes_ : touched.deletes;
   std::set<Applied> gained;
   std::set<Applied> lost;
   const auto compare = [&](std::span<const Tuple> copies) {
-    const std::vector<Applied> before = index.ApplyingToAll(copies, Side::kBefore);
-    const std::vector<Applied> after = index.ApplyingToAll(copies, Side::kAfter);
-    std::ranges::set_difference(after, before, std::inserter(gained, gained.end()));
-    std::ranges::set_difference(before, after, std::inserter(lost, lost.end()));
+    const DeleteChanges changes = index.ChangesFor(copies);
+    gained.insert(changes.gained.begin(), changes.gained.end());
+    lost.insert(changes.lost.begin(), changes.lost.end());
   };
   if (Count(Side::kBefore) + Count(Side::kBoth) > 0) compare(copies_);
   const bool copies_come = Count(Side::kAfter) > Count(Side::kBefore);
@@ -238,6 +238,21 @@ void PathJudge::JudgeDeletes() {
   for (const Applied& deletes : gained) JudgeGained(deletes);
   for (const Applied& deletes : lost) JudgeLost(deletes);
   if (Has(permits_.any, Effect::kDropTwin) && permits_.unsafe == Effect::kNone) JudgeTwinsDeletes();
+}
+
+/// False, with nothing done, if there may be an objection: that needs each delete by itself.
+bool PathJudge::SumDeletes() {
+  const Tuple& data = copies_[0];
+  const std::optional<Weight> sum =
+      touched_sums_.Sum(data, touched.deletes.ConfinedTo(data),
+                        [&](const Applied& deletes, Side side) { return WeightOf(deletes, side); });
+  if (!sum || (sum->unpermitted > 0 && options_.mode != Mode::kAllowAll) ||
+      (sum->changed > 0 && !IsApproved(ShapeOf(digest_ + sum->digest)))) {
+    return false;
+  }
+  Add(*sum);
+  if (sum->changed > 0) causes_.push_back(data.key);  // No objection will name it.
+  return true;
 }
 
 /// A safe fix must not leave only an entry that has escaped the file's deletes, unless an upsert
@@ -262,39 +277,64 @@ void PathJudge::JudgeTwinsDeletes() {
   Require(!escapes || is_upsert, "the duplicate that stays lacks deletes of the one that goes");
 }
 
-const PathJudge::ChangedDelete* PathJudge::Changed(const Applied& deletes) {
+const PathJudge::ChangedDelete* PathJudge::Changed(const Applied& deletes) const {
   const auto found = changed_deletes_.find(deletes.key);
-  if (found == changed_deletes_.end()) return nullptr;
-  causes_.push_back(deletes.key);
-  return &found->second;
+  return found == changed_deletes_.end() ? nullptr : &found->second;
+}
+
+/// Of a delete that applies on `side` alone, whatever the data file's own permits.
+Weight PathJudge::WeightOf(const Applied& deletes, Side side) const {
+  const ChangedDelete* changed = Changed(deletes);
+  Weight weight{.digest = Digest(deletes, side), .changed = changed != nullptr ? 1 : 0};
+  if (changed != nullptr && changed->is_only_relocated) return weight;
+  if (side == Side::kAfter) {
+    weight.hiding = 1;
+    weight.unpermitted = changed != nullptr && Has(changed->permits.any, Effect::kAttach) ? 0 : 1;
+    return weight;
+  }
+  const bool detaches = changed != nullptr && Has(changed->permits.unsafe, Effect::kDetach);
+  if (changed != nullptr && !detaches && (changed->may_leave_files || changed->is_merged))
+    return weight;
+  weight.reviving = 1;
+  weight.unpermitted = detaches ? 0 : 1;
+  return weight;
+}
+
+void PathJudge::Add(const Weight& weight) {
+  digest_ += weight.digest;
+  difference.rows_leave |= weight.hiding > 0;
+  if (weight.reviving > 0) difference.rows_come_or_change = difference.revives_rows = true;
 }
 
 void PathJudge::JudgeGained(const Applied& deletes) {
-  digest_ += Digest(deletes, Side::kAfter);
-  const ChangedDelete* changed = Changed(deletes);
-  if (changed != nullptr && changed->is_only_relocated) return;
-  difference.rows_leave = true;
+  const Weight weight = WeightOf(deletes, Side::kAfter);
+  Add(weight);
+  if (weight.changed > 0) causes_.push_back(deletes.key);
+  if (weight.unpermitted == 0) return;
   // A position delete was meant for any file that it names. An equality delete names none.
   if (Has(deletes.by_equality ? permits_.unsafe : permits_.any, Effect::kAttach)) return;
-  if (changed != nullptr && Has(changed->permits.any, Effect::kAttach)) return;
   if (is_reshaped_) return Require(false, "deletes would hide rows of it that readers see now");
   Require(false, "it would hide rows that readers see now", deletes.key);
 }
 
 void PathJudge::JudgeLost(const Applied& deletes) {
-  digest_ += Digest(deletes, Side::kBefore);
-  const ChangedDelete* changed = Changed(deletes);
-  const bool detaches = changed != nullptr && Has(changed->permits.unsafe, Effect::kDetach);
-  if (changed != nullptr && (changed->is_only_relocated ||
-                             (!detaches && (changed->may_leave_files || changed->is_merged)))) {
-    return;
-  }
-  difference.rows_come_or_change = difference.revives_rows = true;
-  if (detaches || Has(permits_.unsafe, Effect::kDetach)) return;
-  if (changed == nullptr)
+  const Weight weight = WeightOf(deletes, Side::kBefore);
+  Add(weight);
+  if (weight.changed > 0) causes_.push_back(deletes.key);
+  if (weight.unpermitted == 0 || Has(permits_.unsafe, Effect::kDetach)) return;
+  if (weight.changed == 0)
     return Require(false, "it would lose a delete, and deleted rows would show");
   Require(false, "it would cease to apply to a live data file, and deleted rows would show",
           deletes.key);
+}
+
+uint64_t PathJudge::ShapeOf(uint64_t digest) const {
+  return Mix({copies_[0].key, digest, Count(Side::kBoth)});
+}
+
+bool PathJudge::IsApproved(uint64_t shape) const {
+  const std::vector<uint64_t>* approved = options_.approved_shapes;
+  return approved == nullptr || std::ranges::binary_search(*approved, shape);
 }
 
 void PathJudge::Require(bool permitted, const char* reason, uint64_t key) {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "guard/deletes.h"
+#include "guard/delete_sums.h"
 #include "guard/difference.h"
 
 namespace caulk::guard {
@@ -32,6 +32,7 @@ class PathJudge {
     Mode mode = Mode::kAllowPermitted;
     bool sees_surroundings = false;  ///< The tuples of the manifests that stay are among them.
     const std::vector<uint64_t>* approved_shapes = nullptr;
+    bool sums_deletes = true;  ///< The difference is the same without, and slower to find.
   };
 
   explicit PathJudge(Options options) : options_(options) {}
@@ -65,16 +66,22 @@ class PathJudge {
   void JudgePair(const Tuple& before, const Tuple& after);
   void JudgeDropped(const Tuple& before);
   void JudgeDeletes();
+  bool SumDeletes();
   void JudgeTwinsDeletes();
   void JudgeGained(const Applied& deletes);
   void JudgeLost(const Applied& deletes);
-  const ChangedDelete* Changed(const Applied& deletes);
+  const ChangedDelete* Changed(const Applied& deletes) const;
+  Weight WeightOf(const Applied& deletes, Side side) const;
+  void Add(const Weight& weight);
+  uint64_t ShapeOf(uint64_t digest) const;
+  bool IsApproved(uint64_t shape) const;
   void Require(bool permitted, const char* reason, uint64_t key = 0);
   size_t Count(Side side) const;
 
   Options options_;
   bool prunes_data_ = false;
   DeleteIndex all_deletes_;
+  DeleteSums touched_sums_;
   std::unordered_map<uint64_t, ChangedDelete> changed_deletes_;
 
   // Of the path at hand.
