@@ -1,5 +1,7 @@
 #include "evidence/vectors.h"
 
+#include <numeric>
+
 #include "base/error.h"
 #include "formats/limits.h"
 
@@ -8,6 +10,14 @@ namespace caulk::evidence {
 using formats::DeletionVector;
 using formats::PuffinBlob;
 using formats::VectorState;
+
+namespace {
+
+auto FileOf(const std::vector<PuffinBlob>& blobs) {
+  return [&](size_t place) -> std::string_view { return blobs[place].referenced_data_file; };
+}
+
+}  // namespace
 
 Status VectorReader::LoadFooter(std::string_view path, const FileTail& tail) {
   if (footer_path_ == path) return {};
@@ -18,6 +28,9 @@ Status VectorReader::LoadFooter(std::string_view path, const FileTail& tail) {
   std::erase_if(blobs_,
                 [](const PuffinBlob& blob) { return blob.type != formats::kDeletionVectorType; });
   std::ranges::sort(blobs_, {}, &PuffinBlob::offset);
+  by_file_.resize(blobs_.size());
+  std::iota(by_file_.begin(), by_file_.end(), 0);
+  std::ranges::sort(by_file_, {}, FileOf(blobs_));
   return {};
 }
 
@@ -26,15 +39,14 @@ const PuffinBlob* VectorReader::FindBlob(const iceberg::ContentFile& file) const
       std::ranges::lower_bound(blobs_, file.content_offset.value_or(-1), {}, &PuffinBlob::offset);
   const PuffinBlob* by_offset =
       at != blobs_.end() && at->offset == file.content_offset ? &*at : nullptr;
-  const auto is_for_file = [&](const PuffinBlob& blob) {
-    return blob.referenced_data_file == file.referenced_data_file;
-  };
-  if (by_offset != nullptr && is_for_file(*by_offset)) return by_offset;
+  if (!file.referenced_data_file ||
+      (by_offset != nullptr && by_offset->referenced_data_file == file.referenced_data_file))
+    return by_offset;
   // A table-path rewrite can leave the old name in the footer; two vectors of one name prove
   // nothing.
-  return std::ranges::count_if(blobs_, is_for_file) == 1
-             ? &*std::ranges::find_if(blobs_, is_for_file)
-             : by_offset;
+  const auto named =
+      std::ranges::equal_range(by_file_, *file.referenced_data_file, {}, FileOf(blobs_));
+  return named.size() == 1 ? &blobs_[named[0]] : by_offset;
 }
 
 Result<VectorState> VectorReader::Decode(std::string_view path, const FileTail* tail,

@@ -30,6 +30,7 @@ class VectorReader {
   Storage& storage_;
   std::string footer_path_;
   std::vector<formats::PuffinBlob> blobs_;  ///< The vectors, by offset.
+  std::vector<size_t> by_file_;             ///< Their places, by their data files.
   std::string buffer_;
 };
 
