@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from bench import growth_repair
 from bench.programs import BUILD, CAULK, java, python
 from bench.tables.data_files import LARGE, WIDE
 from bench.tables.table import Table
@@ -139,4 +140,5 @@ CASES: dict[str, Case] = {
     "wide": (Table(100, files=WIDE), wide),
     "data": (Table(24, files=LARGE), data),
     "cold-100k": (Table(100_000), cold),
+    **growth_repair.CASES,
 }
