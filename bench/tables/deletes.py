@@ -36,7 +36,7 @@ class ManyDeletes(Forged):
 
     @property
     def name(self) -> str:
-        return f"{self.kind}-{self.count}" + "-spread" * self.is_spread
+        return f"{self.kind}-{self.count}-{self.per_manifest}" + "-spread" * self.is_spread
 
     @property
     def format_version(self) -> int:

@@ -34,33 +34,61 @@ Status MakeExisting(ManifestEntry& entry, const ManifestFile& manifest) {
   return {};
 }
 
-/// The records of one manifest, across blocks that also hold those of others.
+/// The records of one manifest, across blocks that also hold those of others. Of those it decodes
+/// only the start, since a block of small manifests is read once for each.
 class FixStream {
  public:
   FixStream(const Source& source, const TaskBlocks& blocks) : source_(source), blocks_(blocks) {}
 
   /// Null at the end.
   Result<EntryRecord*> Peek() {
-    while (true) {
-      CAULK_ASSIGN(EntryRecord * record, stream_ ? stream_->Peek() : nullptr);
-      if (record != nullptr && record->ref.manifest == source_.index) return record;
-      if (record != nullptr && record->ref.manifest < source_.index) {
-        Pop();
-      } else if (next_block_ < source_.fixes.size()) {
-        stream_.emplace(source_.fixes[next_block_++], blocks_);
-      } else {
-        return nullptr;
+    while (!record_) {
+      if (next_ == encoded_.size()) {
+        CAULK_ASSIGN(const bool found, NextFrame());
+        if (!found) return nullptr;
+        continue;
       }
+      const std::string& bytes = encoded_[next_++];
+      CAULK_ASSIGN(const auto start, archive::Decode<std::tuple<findings::EntryRef>>(bytes));
+      const uint32_t manifest = std::get<0>(start).manifest;
+      if (manifest == source_.index) {
+        CAULK_ASSIGN(record_, archive::Decode<EntryRecord>(bytes));
+      } else if (manifest > source_.index) {
+        frames_.reset();
+        next_ = encoded_.size();
+      }
+    }
+    return &*record_;
+  }
+
+  void Pop() { record_.reset(); }
+
+ private:
+  Result<bool> NextFrame() {
+    while (true) {
+      if (frames_ != nullptr) {
+        CAULK_ASSIGN(const std::optional<checkpoint::Bytes> frame, frames_->Next());
+        if (frame) {
+          CAULK_ASSIGN(std::tie(encoded_),
+                       archive::Decode<std::tuple<std::vector<std::string>>>(frame->view));
+          next_ = 0;
+          return true;
+        }
+        frames_.reset();
+      }
+      if (next_block_ == source_.fixes.size()) return false;
+      const checkpoint::Receipt& block = source_.fixes[next_block_++];
+      if (block.rows > 0) frames_ = checkpoint::OpenPartition(block, blocks_.stores);
     }
   }
 
-  void Pop() { stream_->Pop(); }
-
- private:
   const Source& source_;
   const TaskBlocks& blocks_;
   size_t next_block_ = 0;
-  std::optional<findings::RecordStream> stream_;
+  std::unique_ptr<checkpoint::FrameStream> frames_;
+  std::vector<std::string> encoded_;  // The records of the frame at hand.
+  size_t next_ = 0;
+  std::optional<EntryRecord> record_;
 };
 
 /// One run of a Mender.
