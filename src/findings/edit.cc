@@ -155,10 +155,6 @@ Edit ChangeNumber(const ContentFile& file, EntryField field, int32_t field_id, i
   return Change(file, field, field_id, std::to_string(after));
 }
 
-bool StillStands(const ContentFile& file, const Edits& edits) {
-  return FieldReader(file).StillStands(edits);
-}
-
 Edits Difference(const ContentFile& from, const ContentFile& to) {
   Edits edits;
   FieldReader before(from);

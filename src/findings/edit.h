@@ -59,9 +59,6 @@ inline Edit DropEntry(const iceberg::ContentFile& file) {
   return Change(file, EntryField::kEntry, 0, std::nullopt);
 }
 
-/// Whether every edit's old value is what `file` has.
-bool StillStands(const iceberg::ContentFile& file, const Edits& edits);
-
 /// The edits that turn one description of a file into another.
 Edits Difference(const iceberg::ContentFile& from, const iceberg::ContentFile& to);
 
