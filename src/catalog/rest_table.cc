@@ -3,17 +3,18 @@
 #include "catalog/rest_table.h"
 
 #include "base/error.h"
-#include "base/escape.h"
 #include "catalog/json_access.h"
 #include "catalog/rest_request.h"
 #include "catalog/rest_signer.h"
 #include "catalog/vended_credentials.h"
+#include "iceberg/metadata_edit.h"
 #include "storage/path.h"
 #include "storage/settings.h"
 
 namespace caulk::catalog {
 namespace {
 
+using iceberg::JsonString;
 using nlohmann::json;
 using storage::HttpReply;
 
@@ -29,12 +30,6 @@ std::string MetadataFileIn(std::string_view message) {
   const bool is_whole =
       storage::LocalPath(path).starts_with('/') || !storage::RemoteScheme(path).empty();
   return is_whole ? std::string(path) : "";
-}
-
-std::string PythonString(std::string_view text) {
-  std::string quoted;
-  AppendJsonString(text, quoted);
-  return quoted;
 }
 
 /// A user can turn signing off, even where the server overrides that.
@@ -163,8 +158,8 @@ class RestTable final : public TableHandle {
                 "drop it WITHOUT purging, and register it again. Do not, if this server deletes "
                 "the files of a dropped table. In PyIceberg:\n  catalog.drop_table({})\n"
                 "  catalog.register_table({}, {})",
-                client_->Explain(reply), name(), PythonString(name()), PythonString(name()),
-                PythonString(new_location));
+                client_->Explain(reply), name(), JsonString(name()), JsonString(name()),
+                JsonString(new_location));
   }
 
   Result<std::string> Advance(std::string_view expected_location, const LoadedTable& next,

@@ -10,7 +10,7 @@
 #include "cli/console.h"
 #include "cli/fleet.h"
 #include "cli/output_file.h"
-#include "findings/since.h"
+#include "commands/check.h"
 #include "options/run.h"
 #include "options/vocabulary.h"
 #include "report/blame.h"
@@ -78,7 +78,7 @@ class Roll {
   void Add(const Report& report) {
     Print(report::SummaryLine(report, options_.color));
     ++finished_;
-    ++tally_[report.error || !report.verdict ? "failed" : ToString(*report.verdict)];
+    ++tally_[report::OutcomeOf(report)];
     warnings_.insert(report.warnings.begin(), report.warnings.end());
     for (const std::string& phrase : report.rests_on) {
       if (std::ranges::count(totals_.rests_on, phrase) == 0) totals_.rests_on.push_back(phrase);
@@ -126,16 +126,6 @@ class Roll {
   std::string first_damaged_;
 };
 
-/// Among many tables, one that lacks the branch of --since is checked whole.
-Report CheckOneOfMany(const std::string& table, CheckOptions options) {
-  Report report = Check(table, options);
-  if (!report.error || !report.error->message.starts_with(findings::kNoSinceRef)) return report;
-  const std::string branch = std::exchange(options.since_branch, "");
-  report = Check(table, options);
-  report.warnings.push_back("--since left no file out of a table that has no branch " + branch);
-  return report;
-}
-
 Result<int> CheckMany(const std::string& name_space, const Request& request, Console& console) {
   CheckOptions options = std::get<CheckOptions>(request.library);
   options.monitor = &console;
@@ -148,7 +138,7 @@ Result<int> CheckMany(const std::string& name_space, const Request& request, Con
   for (const std::string& table : tables) {
     console.SetSubject(fmt::format("{}/{} {}: ", outcomes.size() + 1, tables.size(), table));
     Report report{.table = table, .error = Error{ErrorKind::kInterrupted, "interrupted"}};
-    if (!console.Cancelled()) report = CheckOneOfMany(table, options);
+    if (!console.Cancelled()) report = commands::CheckOneOfMany(table, options);
     console.ClearProgress();
     const bool interrupted = report.error && report.error->kind == ErrorKind::kInterrupted;
     if (request.json()) {

@@ -125,15 +125,6 @@ Status RunAudit(AuditOptions options, AuditReport& audit) {
   return {};
 }
 
-/// The first of these that holds, as for one table.
-int Gravest(int status, std::span<const Error> failures) {
-  constexpr int kMildestFirst[] = {0, 3, 1, 2, 130};
-  const auto rank = [&](int each) { return std::ranges::find(kMildestFirst, each); };
-  for (const Error& failure : failures)
-    status = std::ranges::max(status, ExitStatus(Report{.error = failure}), {}, rank);
-  return status;
-}
-
 }  // namespace
 }  // namespace commands
 
@@ -149,13 +140,5 @@ AuditReport Audit(const AuditOptions& options) {
   audit.totals.elapsed_seconds = commands::SecondsSince(audit.totals.started_ms);
   return audit;
 }
-
-int ExitStatus(const AuditReport& audit) {
-  if (audit.error) return commands::Gravest(0, {&*audit.error, 1});
-  const int status = OverallExitStatus(audit.tables);
-  return commands::Gravest(status == 0 && audit.budget_ran_out ? 3 : status, audit.failures);
-}
-
-int ExitStatus(const TableListing& listing) { return commands::Gravest(0, listing.failures); }
 
 }  // namespace caulk

@@ -1,3 +1,5 @@
+#include "commands/check.h"
+
 #include <xxhash.h>
 
 #include <unordered_set>
@@ -148,6 +150,14 @@ Status RunCheck(Session& session, std::string_view table, const CheckOptions& op
 }
 
 }  // namespace
+
+Report CheckOneOfMany(std::string_view table, const CheckOptions& options) {
+  return Session::Run(Command::kCheck, table, options, [&](Session& session) {
+    session.is_one_of_many = true;
+    return RunCheck(session, table, options);
+  });
+}
+
 }  // namespace commands
 
 Report Check(std::string_view table, const CheckOptions& options) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "caulk/audit.h"
 #include "caulk/report.h"
 
 namespace caulk {
@@ -21,6 +22,20 @@ bool HasAcceptedItsGaps(const Report& report) {
   const auto gaps =
       std::ranges::find(report.groups, FindingKind::kFileUnchecked, &FindingGroup::kind);
   return !report.coverage.is_cut && gaps != report.groups.end() && gaps->accepted == gaps->count;
+}
+
+/// An unknown commit and an incomplete look share a status, but not a rank.
+constexpr int kCommitUnknown = -1;
+
+auto RankOf(int status) {
+  constexpr int kMildestFirst[] = {0, 3, 1, 4, kCommitUnknown, 2, 130};
+  return std::ranges::find(kMildestFirst, status) - kMildestFirst;
+}
+
+int Gravest(int status, std::span<const Error> failures) {
+  for (const Error& failure : failures)
+    status = std::ranges::max(status, ExitStatus(Report{.error = failure}), {}, RankOf);
+  return status;
 }
 
 }  // namespace
@@ -68,13 +83,19 @@ int ExitStatus(const Report& report) {
 }
 
 int OverallExitStatus(std::span<const Report> reports) {
-  // An unknown commit and an incomplete look share a status, but not a rank.
   const auto rank = [](const Report& report) {
-    constexpr int kMildestFirst[] = {0, 3, 1, 4, -1, 2, 130};
     const bool unknown = report.error && report.error->kind == ErrorKind::kCommitUnknown;
-    return std::ranges::find(kMildestFirst, unknown ? -1 : ExitStatus(report)) - kMildestFirst;
+    return RankOf(unknown ? kCommitUnknown : ExitStatus(report));
   };
   return reports.empty() ? 0 : ExitStatus(*std::ranges::max_element(reports, {}, rank));
 }
+
+int ExitStatus(const AuditReport& audit) {
+  if (audit.error) return Gravest(0, {&*audit.error, 1});
+  const int status = OverallExitStatus(audit.tables);
+  return Gravest(status == 0 && audit.budget_ran_out ? 3 : status, audit.failures);
+}
+
+int ExitStatus(const TableListing& listing) { return Gravest(0, listing.failures); }
 
 }  // namespace caulk

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "commands/fill_report.h"
 #include "evidence/copies.h"
+#include "findings/since.h"
 #include "scan/neighbours.h"
 #include "scan/table_check.h"
 #include "storage/path.h"
@@ -134,6 +135,7 @@ Result<std::shared_ptr<SnapshotCheck>> Session::CheckBranch(const CheckOptions& 
     }
     CAULK_ASSIGN(request.scope,
                  findings::Scope::From(options, iceberg::TableModel(table.metadata)));
+    CAULK_TRY(findings::ResolveSince(options, *table.metadata, is_one_of_many, request.scope));
     request.scope.for_repair = for_repair;
     CAULK_ASSIGN(request.scope.restore_from,
                  Backups(options, table.metadata_location, table.metadata->location));

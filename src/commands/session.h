@@ -41,6 +41,7 @@ class Session {
   std::unique_ptr<catalog::TableHandle> handle;
   catalog::LoadedTable table;
   std::string branch;
+  bool is_one_of_many = false;  ///< The options were not written for this table alone.
   Monitor* monitor = nullptr;
   std::shared_ptr<Progress> progress;
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "findings/since.h"
 #include "storage/path.h"
 
 namespace caulk::findings {
@@ -46,7 +45,6 @@ Result<Scope> Scope::From(const CheckOptions& options, const iceberg::TableModel
     if (!HasPartitionField(table, name))
       return Fail(ErrorKind::kUsage, "--partition: the table has no partition field {}", name);
   }
-  CAULK_TRY(ResolveSince(options, table.metadata(), scope));
   return scope;
 }
 

@@ -66,18 +66,16 @@ Ids HistoryAt(const TableMetadata& table, std::string_view branch, int64_t time_
   return old;
 }
 
-Result<Ids> OldSnapshots(const CheckOptions& options, const TableMetadata& table) {
+Ids OldSnapshots(const CheckOptions& options, const TableMetadata& table) {
   if (options.since) return Ids{*options.since};
   if (options.since_ms) return HistoryAt(table, options.branch, *options.since_ms);
-  const Snapshot* other = table.Head(options.since_branch);
-  if (other == nullptr && options.since_branch != "main")
-    return Fail(ErrorKind::kUsage, "{} named {}", kNoSinceRef, options.since_branch);
-  return HistoryOf(table, other);
+  return HistoryOf(table, table.Head(options.since_branch));
 }
 
 }  // namespace
 
-Status ResolveSince(const CheckOptions& options, const TableMetadata& table, Scope& scope) {
+Status ResolveSince(const CheckOptions& options, const TableMetadata& table, bool is_one_of_many,
+                    Scope& scope) {
   const bool given[] = {options.since.has_value(), options.since_ms.has_value(),
                         !options.since_branch.empty()};
   if (std::ranges::count(given, true) == 0) return {};
@@ -91,8 +89,14 @@ Status ResolveSince(const CheckOptions& options, const TableMetadata& table, Sco
         options.branch);
     return {};
   }
-  CAULK_ASSIGN(const Ids old, OldSnapshots(options, table));
-  Later later(table, options.branch, old);
+  if (const std::string& other = options.since_branch;
+      !other.empty() && other != "main" && table.Head(other) == nullptr) {
+    if (!is_one_of_many)
+      return Fail(ErrorKind::kUsage, "--since: the table has no branch or tag named {}", other);
+    scope.since_ignored = "--since left no file out of a table that has no branch " + other;
+    return {};
+  }
+  Later later(table, options.branch, OldSnapshots(options, table));
   if (options.since && !later.met_old) {
     return Fail(ErrorKind::kUsage, "--since: snapshot {} is not in the history of {}",
                 *options.since, options.branch);

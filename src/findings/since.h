@@ -4,11 +4,9 @@
 
 namespace caulk::findings {
 
-/// How the error starts where the table lacks the branch that --since names.
-inline constexpr std::string_view kNoSinceRef = "--since: the table has no branch or tag";
-
-/// Sets the scope's members for --since. Where expiry has cut the history short of a time or a
-/// fork, no file is left out, and `since_ignored` says so.
-Status ResolveSince(const CheckOptions& options, const iceberg::TableMetadata& table, Scope& scope);
+/// Sets the scope's members for --since. No file is left out, and `since_ignored` says why, where
+/// expiry has cut the history short of a time or a fork, or one table of many lacks the branch.
+Status ResolveSince(const CheckOptions& options, const iceberg::TableMetadata& table,
+                    bool is_one_of_many, Scope& scope);
 
 }  // namespace caulk::findings

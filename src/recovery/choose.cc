@@ -14,6 +14,7 @@
 #include "scan/neighbours.h"
 #include "scan/snapshot_check.h"
 #include "storage/path.h"
+#include "storage/same_place.h"
 #include "storage/wait.h"
 
 namespace caulk::recovery {
@@ -23,22 +24,13 @@ using evidence::MetadataFile;
 using evidence::MetadataFolder;
 using evidence::Neighbour;
 using evidence::Neighbours;
+using storage::IsSamePlace;
 using storage::JoinPath;
 using Kin = Neighbour::Kin;
 using Style = catalog::MetadataName::Style;
 
 constexpr int kMaxReads = INT32_MAX;
 constexpr int64_t kCommitUnderWayMs = 3000;
-
-bool IsSamePlace(std::string_view a, std::string_view b) {
-  const auto resolved = [](std::string_view spelled) {
-    std::string path = storage::CanonicalPath(spelled);
-    if (!storage::RemoteScheme(path).empty()) return path;
-    const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
-    return real ? std::string(real.get()) : path;
-  };
-  return resolved(a) == resolved(b);
-}
 
 bool IsFork(const Neighbour& line) { return line.kin == Kin::kFork && line.is_chain; }
 

@@ -53,10 +53,6 @@ std::optional<Verdict> VerdictOf(const AuditReport& audit) {
   return saw_all ? Verdict::kSound : Verdict::kIncomplete;
 }
 
-std::string_view OutcomeOf(const Report& table) {
-  return table.error || !table.verdict ? "failed" : ToString(*table.verdict);
-}
-
 std::vector<const Report*> ByHarm(const AuditReport& audit) {
   std::vector<const Report*> tables;
   tables.reserve(audit.tables.size());

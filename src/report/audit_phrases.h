@@ -9,9 +9,6 @@ namespace caulk::report {
 /// Of the gravest table; nothing if the run did not get to the tables.
 std::optional<Verdict> VerdictOf(const AuditReport& audit);
 
-/// "failed" for a table that has no verdict.
-std::string_view OutcomeOf(const Report& table);
-
 /// Lost rows first, then other errors, failures, warnings, gaps, and what is accepted.
 std::vector<const Report*> ByHarm(const AuditReport& audit);
 

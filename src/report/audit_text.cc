@@ -1,7 +1,5 @@
 // A line for each table, then what is new, the totals, and what to run next.
 
-#include <cctype>
-
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/system.h"
@@ -16,21 +14,6 @@ namespace {
 
 constexpr size_t kTablesWithNewsShown = 20;
 constexpr size_t kWarningsShown = 20;
-constexpr size_t kOutcomeWidth = 12;
-
-std::string Shout(std::string_view word, std::optional<Verdict> verdict, bool color) {
-  std::string loud(word);
-  for (char& c : loud) c = static_cast<char>(std::toupper(c));
-  return Paint(loud, verdict ? InkFor(*verdict) : Ink::kRed, color);
-}
-
-std::string Line(const Report& table, bool color) {
-  const std::string_view word = OutcomeOf(table);
-  return fmt::format("{}{:{}}{}: {}\n",
-                     Shout(word, table.error ? std::nullopt : table.verdict, color), "",
-                     kOutcomeWidth - word.size(), ForTerminal(WithoutSecrets(table.table)),
-                     ForTerminal(TableTally(table)));
-}
 
 std::string NewsText(const Report& table, std::span<const News> news, bool color) {
   std::string out =
@@ -103,13 +86,12 @@ void WriteAuditText(const AuditReport& audit, const TextOptions& options, bool q
   for (const Report& table : audit.tables) {
     const bool is_only_unreached = table.coverage.is_cut && ExitStatus(table) == 3;
     if (!quiet || (ExitStatus(table) != 0 && !is_only_unreached))
-      lines += Line(table, options.color);
+      lines += OutcomeLine(table, WithoutSecrets(table.table), TableTally(table), options.color);
   }
   sink(lines + (lines.empty() ? "" : "\n") + news + WorkSentence(audit) + "\n");
   sink(WritersParagraph(WritersOf(audit)));
   sink(Warnings(audit));
-  sink(fmt::format("{}: {}\n", Shout(ToString(*verdict), verdict, options.color),
-                   ForTerminal(FleetTally(audit))));
+  sink(fmt::format("{}: {}\n", Shout(*verdict, options.color), ForTerminal(FleetTally(audit))));
   if (ExitStatus(*by_harm.front()) != 1) return;
   sink(fmt::format("Next: caulk check {}  # the details of the worst\n",
                    ForTerminal(ForShell(WithoutSecrets(by_harm.front()->table)) +

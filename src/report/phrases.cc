@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdlib>
 #include <ctime>
 
@@ -116,6 +117,10 @@ std::string TallySentence(const Report& report) {
   return text;
 }
 
+std::string_view OutcomeOf(const Report& table) {
+  return table.error || !table.verdict ? "failed" : ToString(*table.verdict);
+}
+
 std::string JoinWithAnd(std::span<const std::string> phrases) {
   std::string text;
   for (size_t i = 0; i < phrases.size(); ++i)
@@ -193,6 +198,21 @@ std::string Paint(std::string_view text, Ink ink, bool color) {
   constexpr std::array kCodes = {"1", "2", "1;31", "1;33", "1;32", "1;36"};
   if (!color) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<size_t>(ink)), text);
+}
+
+std::string Shout(Verdict verdict, bool color) {
+  std::string word(ToString(verdict));
+  for (char& c : word) c = static_cast<char>(std::toupper(c));
+  return Paint(word, InkFor(verdict), color);
+}
+
+std::string OutcomeLine(const Report& table, std::string_view name, std::string_view text,
+                        bool color) {
+  constexpr size_t kOutcomeWidth = 12;
+  const std::string word = table.error || !table.verdict ? Paint("FAILED", Ink::kRed, color)
+                                                         : Shout(*table.verdict, color);
+  return fmt::format("{}{:{}}{}: {}\n", word, "", kOutcomeWidth - OutcomeOf(table).size(),
+                     ForTerminal(name), ForTerminal(text));
 }
 
 std::string Paragraph(std::string_view lead, std::string_view text) {

@@ -32,6 +32,9 @@ std::string TableSentence(const Report& report);
 /// Such as "2 errors, 1 with a safe fix; 3 warnings".
 std::string TallySentence(const Report& report);
 
+/// "failed" for a table that has no verdict.
+std::string_view OutcomeOf(const Report& table);
+
 /// Such as "a, b and c".
 std::string JoinWithAnd(std::span<const std::string> phrases);
 
@@ -49,6 +52,13 @@ enum class Ink { kBold, kDim, kRed, kYellow, kGreen, kCyan };
 Ink InkFor(Severity severity);
 Ink InkFor(Verdict verdict);
 std::string Paint(std::string_view text, Ink ink, bool color);
+
+/// In capitals, and in its colour.
+std::string Shout(Verdict verdict, bool color);
+
+/// A table's line in a run over many, escaped for a terminal: its outcome, `name` and `text`.
+std::string OutcomeLine(const Report& table, std::string_view name, std::string_view text,
+                        bool color);
 
 /// `lead` and then `text`, escaped for a terminal and broken at spaces into lines that start under
 /// its first word.

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/escape.h"
 #include "report/blame.h"
@@ -22,12 +21,6 @@ constexpr size_t kSnapshotsShown = 20;
 size_t ExamplesShown(Severity severity) {
   if (severity == Severity::kError) return 5;
   return severity == Severity::kWarning ? 3 : 1;
-}
-
-std::string Shout(Verdict verdict, bool color) {
-  std::string word(ToString(verdict));
-  for (char& c : word) c = static_cast<char>(std::toupper(c));
-  return Paint(word, InkFor(verdict), color);
 }
 
 /// Each file once, with its findings below it. Advice may hold a command, so it is never wrapped.
@@ -253,14 +246,10 @@ void WriteText(const Report& report, const TextOptions& options, const Sink& sin
 }
 
 std::string SummaryLine(const Report& report, bool color) {
-  const bool failed = report.error || !report.verdict;
-  const std::string word =
-      failed ? Paint("FAILED", Ink::kRed, color) : Shout(*report.verdict, color);
-  const size_t padding = 12 - (failed ? 6 : ToString(*report.verdict).size());
   std::string text = report.error ? report.error->message : TallySentence(report);
-  if (!failed && !report.rests_on.empty()) text += "; rests on " + RestsOnPhrase(report);
-  return fmt::format("{}{:{}}{}: {}\n", word, "", padding, ForTerminal(report.table),
-                     ForTerminal(text));
+  if (!report.error && report.verdict && !report.rests_on.empty())
+    text += "; rests on " + RestsOnPhrase(report);
+  return OutcomeLine(report, report.table, text, color);
 }
 
 std::string ApprovalQuestion(const Report& plan) {

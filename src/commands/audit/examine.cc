@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "commands/fill_report.h"
 #include "commands/session.h"
-#include "findings/since.h"
 #include "storage/path.h"
 
 namespace caulk::commands {
@@ -44,24 +43,16 @@ class Examiner {
   Status Check(Session& session) {
     CAULK_ASSIGN(auto handle, catalog::OpenTarget(target_, shop_.catalog, options_));
     session.Take(std::move(handle));
-    const auto check_branch = [&] {
-      return session.CheckBranch(options_, /*for_repair=*/false,
-                                 [&](scan::CheckRequest& request, const iceberg::Snapshot*& head) {
-                                   return Prepare(session, head, request);
-                                 });
+    session.is_one_of_many = true;
+    const auto prepare = [&](scan::CheckRequest& request, const iceberg::Snapshot*& head) {
+      return Prepare(session, head, request);
     };
-    Result<std::shared_ptr<SnapshotCheck>> check = check_branch();
-    if (!check.ok() && check.error().message.starts_with(findings::kNoSinceRef)) {
-      AddWarning("--since left no file out of a table that has no branch " +
-                     std::exchange(options_.since_branch, ""),
-                 session.report);
-      check = check_branch();
-    }
-    CAULK_TRY(check);
-    CAULK_TRY(FillFindings(*check, {}, session.report));
-    Measure(**check);
+    CAULK_ASSIGN(const std::shared_ptr<SnapshotCheck> check,
+                 session.CheckBranch(options_, /*for_repair=*/false, prepare));
+    CAULK_TRY(FillFindings(check, {}, session.report));
+    Measure(*check);
     const iceberg::Snapshot* head = session.table.metadata ? session.head() : nullptr;
-    audit::Keys keys({(*check)->metadata_location, head != nullptr ? head->manifest_list : ""});
+    audit::Keys keys({check->metadata_location, head != nullptr ? head->manifest_list : ""});
     return session.report.findings->ForEach([&](const Finding& finding) {
       if (finding.kind != FindingKind::kFileUnchecked || finding.message != audit::kOutOfBudget)
         out_.findings.Add({.key = keys.Next(finding), .finding = finding});

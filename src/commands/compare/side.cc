@@ -1,14 +1,11 @@
 #include "commands/compare/side.h"
 
-#include <sys/stat.h>
-
-#include <filesystem>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "storage/azure_account.h"
 #include "storage/objects.h"
 #include "storage/path.h"
+#include "storage/same_place.h"
 #include "storage/settings.h"
 
 namespace caulk::commands::compare {
@@ -16,20 +13,6 @@ namespace {
 
 using storage::Parent;
 using storage::WithoutFinalSlash;
-
-/// Two hard links are two files: either outlives the other.
-bool IsSameLocalPlace(const std::string& a, const std::string& b) {
-  if (storage::CanonicalPath(a) == storage::CanonicalPath(b)) return true;
-  struct stat first;
-  struct stat second;
-  if (stat(a.c_str(), &first) != 0 || stat(b.c_str(), &second) != 0 ||
-      first.st_ino != second.st_ino || first.st_dev != second.st_dev) {
-    return false;
-  }
-  std::error_code ignored;
-  return S_ISDIR(first.st_mode) || first.st_nlink == 1 ||
-         std::filesystem::canonical(a, ignored) == std::filesystem::canonical(b, ignored);
-}
 
 }  // namespace
 
@@ -65,8 +48,7 @@ bool Side::IsSamePlace(std::string_view path, const Side& other,
   const bool is_local = storage::RemoteScheme(path).empty();
   if (is_local != storage::RemoteScheme(other_path).empty()) return false;
   if (!is_local) return RemotePlace(path) == other.RemotePlace(other_path);
-  return IsSameLocalPlace(std::string(storage::LocalPath(path)),
-                          std::string(storage::LocalPath(other_path)));
+  return storage::IsSamePlace(path, other_path);
 }
 
 /// One spelling for each object. Replicas often have one bucket name on two servers.
