@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#include "audit/state.h"
 #include "base/text.h"
+#include "rules/known.h"
 #include "rules/table/sharing.h"
 #include "scan/facts.h"
 
@@ -61,6 +61,18 @@ class PackedFindings final : public FindingList {
 
 std::string LedgerName(std::string_view table, std::string_view branch) {
   return fmt::format("{}/{}", kLedgerFolder, NameFor({table, branch}));
+}
+
+Result<std::optional<Ledger>> ReadLedger(const State& state, std::string_view name) {
+  CAULK_ASSIGN(std::optional<Ledger> ledger, state.Read<Ledger>(name));
+  if (!ledger) return ledger;
+  bool is_known = true;
+  const Status read = ledger->entries.ForEach(
+      [&](const Entry& entry) { is_known &= rules::IsKnown(entry.finding); });
+  if (!read.ok()) return Corrupt("{} is damaged: {}", state.ShownPath(name), read.error().message);
+  if (is_known) return ledger;
+  return Fail(ErrorKind::kUnsupported, "{} holds a finding of a later release of caulk",
+              state.ShownPath(name));
 }
 
 uint64_t Keys::Next(const Finding& finding) {

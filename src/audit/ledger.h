@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "audit/pack.h"
+#include "audit/state.h"
 #include "caulk/report.h"
 #include "findings/stored_form.h"
 
@@ -33,6 +34,9 @@ inline auto Members(Ledger& v) { return std::tie(v.uuid, v.entries, v.started_ms
 
 inline constexpr std::string_view kLedgerFolder = "findings";
 std::string LedgerName(std::string_view table, std::string_view branch);
+
+/// As State::Read, but fails too unless every entry can be read and shown.
+Result<std::optional<Ledger>> ReadLedger(const State& state, std::string_view name);
 
 /// Gives the findings of one check their keys.
 class Keys {

@@ -8,9 +8,8 @@ namespace caulk {
 namespace {
 
 bool Names(std::string_view wanted, const Finding& finding) {
-  const std::string path =
-      storage::CanonicalPath(finding.file.empty() ? finding.manifest : finding.file);
-  return path == storage::CanonicalPath(wanted) || path.ends_with(fmt::format("/{}", wanted));
+  const findings::Scope scope{.files = {storage::CanonicalPath(wanted)}};
+  return scope.Names(finding.file.empty() ? finding.manifest : finding.file, {});
 }
 
 std::string Hint(const audit::State& state, const std::string& table) {
@@ -39,7 +38,7 @@ Result<Acceptance> Accept(std::string_view table, const AcceptOptions& options) 
   CAULK_ASSIGN(const audit::State state, commands::OpenState(options.state, options));
   const std::string name = catalog::TargetName(table);
   CAULK_ASSIGN(const std::optional<audit::Ledger> ledger,
-               state.Read<audit::Ledger>(audit::LedgerName(name, options.branch)));
+               audit::ReadLedger(state, audit::LedgerName(name, options.branch)));
   if (!ledger) {
     return Fail(ErrorKind::kUsage, "the state {} holds no findings of {}{}", state.ShownPath(""),
                 name, Hint(state, name));

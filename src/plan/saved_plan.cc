@@ -6,6 +6,7 @@
 #include "catalog/config.h"
 #include "caulk/caulk.h"
 #include "findings/blocks.h"
+#include "rules/known.h"
 #include "storage/path.h"
 
 namespace caulk {
@@ -34,6 +35,7 @@ namespace {
 
 using checkpoint::Receipt;
 using findings::Remedy;
+using rules::IsKnown;
 using storage::JoinPath;
 
 constexpr std::string_view kMagic = "caulk-plan\n";
@@ -84,13 +86,6 @@ PlanHeader MakeHeader(const scan::SnapshotCheck& check, const catalog::TableHand
           .row_id_end = check.row_id_end,
           .unit_count = std::ssize(check.records),
           .stand_ins = check.stand_ins};
-}
-
-/// Whether its numbers name things that this release knows.
-bool IsKnown(const Finding& finding) {
-  return static_cast<size_t>(finding.kind) < AllFindingKinds().size() &&
-         static_cast<unsigned>(finding.severity) <= static_cast<unsigned>(Severity::kError) &&
-         static_cast<unsigned>(finding.fix) <= static_cast<unsigned>(FixSafety::kSafe);
 }
 
 Status CheckRecord(const findings::EntryRecord& record, const PlanHeader& header) {

@@ -138,7 +138,7 @@ audit::Ledger Books::ReadLedger(const Examined& table, bool& is_in_place) {
   }
   const std::string file = audit::LedgerName(name, options_.branch);
   if (ledgers_ && !ledgers_->contains(file)) return {table.uuid};
-  auto ledger = state_.Read<audit::Ledger>(file);
+  auto ledger = audit::ReadLedger(state_, file);
   if (!ledger.ok())
     Warn(fmt::format("all findings of {} count as new: {}", name, ledger.error().message));
   // A table whose metadata is lost, or was, has no UUID to tell it by.
