@@ -7,7 +7,7 @@ namespace {
 /// Calls `visit(target, name, bytes)` for each file under fuzz/inputs.
 template <typename Visit>
 void ForEachInput(Visit visit) {
-  for (const Target& target : Targets()) {
+  for (const Target& target : kTargets) {
     const auto folder = std::filesystem::path("fuzz/inputs") / target.name;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       SCOPED_TRACE(entry.path());

@@ -5,7 +5,7 @@
 
 fuzz() {
   local seconds=${1:-600} targets=${2:-$(ls fuzz/inputs)} target
-  install_toolchain
+  compile release caulk
   install_debs clang-16 libclang-rt-16-dev llvm-16
   [ -f build/fuzz/build.ninja ] ||
     cmake --preset asan -B build/fuzz --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-16 \

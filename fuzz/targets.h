@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 
 namespace caulk::fuzz {
@@ -12,6 +11,45 @@ struct Target {
   bool (*run)(std::string_view input);
 };
 
-std::span<const Target> Targets();
+// formats.cc
+bool Avro(std::string_view input);
+bool Checkpoint(std::string_view input);
+bool Orc(std::string_view input);
+bool Parquet(std::string_view input);
+bool Puffin(std::string_view input);
+bool TableMetadata(std::string_view input);
+
+// metadata_rules.cc
+bool MetadataRules(std::string_view input);
+
+// records.cc
+bool AuditState(std::string_view input);
+bool Plan(std::string_view input);
+bool Tasks(std::string_view input);
+
+// replies.cc
+bool CatalogReplies(std::string_view input);
+bool HiveReplies(std::string_view input);
+bool StoreReplies(std::string_view input);
+
+// settings.cc
+bool Settings(std::string_view input);
+
+inline constexpr Target kTargets[] = {
+    {"audit-state", AuditState},
+    {"avro", Avro},
+    {"catalog-replies", CatalogReplies},
+    {"checkpoint", Checkpoint},
+    {"hive-replies", HiveReplies},
+    {"metadata-rules", MetadataRules},
+    {"orc", Orc},
+    {"parquet", Parquet},
+    {"plan", Plan},
+    {"puffin", Puffin},
+    {"settings", Settings},
+    {"store-replies", StoreReplies},
+    {"table-metadata", TableMetadata},
+    {"tasks", Tasks},
+};
 
 }  // namespace caulk::fuzz

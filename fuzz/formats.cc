@@ -1,4 +1,4 @@
-#include "targets.h"
+// The formats of files.
 
 #include "caulk/checkpoint.h"
 #include "checkpoint/block.h"
@@ -10,6 +10,7 @@
 #include "iceberg/manifest_reader.h"
 #include "iceberg/table_model.h"
 #include "one_file.h"
+#include "targets.h"
 
 namespace caulk::fuzz {
 namespace {
@@ -68,15 +69,6 @@ bool ScanAll(RunScan run) {
   return true;
 }
 
-bool Parquet(std::string_view input) { return ReadFooter(FileFormat::kParquet, input); }
-
-bool Orc(std::string_view input) {
-  if (!ReadFooter(FileFormat::kOrc, input)) return false;
-  OneFile file(input);
-  const FileTail tail = file.Tail(300);
-  return ScanAll([&](formats::Scan& scan) { return ScanOrc({file, "file", tail}, scan); });
-}
-
 bool AvroData(std::string_view input) {
   if (!ReadFooter(FileFormat::kAvro, input)) return false;
   OneFile file(input);
@@ -106,15 +98,6 @@ bool DecodeVector(std::string_view blob) {
   return true;
 }
 
-bool Puffin(std::string_view input) {
-  OneFile file(input);
-  const auto blobs = formats::ReadPuffinFooter(file, "file", file.Tail(20));
-  if (!blobs.ok()) return DecodeVector(input);
-  return std::ranges::all_of(*blobs, [&](const auto& blob) {
-    return DecodeVector(input.substr(blob.offset, blob.length));
-  });
-}
-
 bool Manifest(std::string_view input) {
   OneFile file(input);
   const iceberg::ManifestFile manifest{.path = "file", .sequence_number = 1, .first_row_id = 9};
@@ -132,20 +115,6 @@ bool Manifest(std::string_view input) {
 bool ManifestList(std::string_view input) {
   OneFile file(input);
   return iceberg::ReadManifestList(file, "file").ok();
-}
-
-bool Avro(std::string_view input) {
-  return Manifest(input) || ManifestList(input) || AvroData(input);
-}
-
-bool TableMetadata(std::string_view input) {
-  OneFile file(input);
-  const auto metadata = iceberg::ReadTableMetadata(file, "file");
-  if (!metadata.ok()) return false;
-  const iceberg::TableModel model(*metadata);
-  const auto ancestry = model.metadata().Ancestry(model.metadata().Head("main"));
-  CAULK_ASSERT(ancestry.size() <= model.metadata().snapshots.size());
-  return true;
 }
 
 /// A store with one block under every name.
@@ -209,16 +178,40 @@ bool Seal(std::string_view input) {
   return true;
 }
 
-bool Checkpoint(std::string_view input) { return Block(input) || Seal(input); }
-
 }  // namespace
 
-std::span<const Target> Targets() {
-  static constexpr Target kTargets[] = {
-      {"avro", Avro},       {"checkpoint", Checkpoint}, {"orc", Orc},
-      {"parquet", Parquet}, {"puffin", Puffin},         {"table-metadata", TableMetadata},
-  };
-  return kTargets;
+bool Avro(std::string_view input) {
+  return Manifest(input) || ManifestList(input) || AvroData(input);
+}
+
+bool Checkpoint(std::string_view input) { return Block(input) || Seal(input); }
+
+bool Orc(std::string_view input) {
+  if (!ReadFooter(FileFormat::kOrc, input)) return false;
+  OneFile file(input);
+  const FileTail tail = file.Tail(300);
+  return ScanAll([&](formats::Scan& scan) { return ScanOrc({file, "file", tail}, scan); });
+}
+
+bool Parquet(std::string_view input) { return ReadFooter(FileFormat::kParquet, input); }
+
+bool Puffin(std::string_view input) {
+  OneFile file(input);
+  const auto blobs = formats::ReadPuffinFooter(file, "file", file.Tail(20));
+  if (!blobs.ok()) return DecodeVector(input);
+  return std::ranges::all_of(*blobs, [&](const auto& blob) {
+    return DecodeVector(input.substr(blob.offset, blob.length));
+  });
+}
+
+bool TableMetadata(std::string_view input) {
+  OneFile file(input);
+  const auto metadata = iceberg::ReadTableMetadata(file, "file");
+  if (!metadata.ok()) return false;
+  const iceberg::TableModel model(*metadata);
+  const auto ancestry = model.metadata().Ancestry(model.metadata().Head("main"));
+  CAULK_ASSERT(ancestry.size() <= model.metadata().snapshots.size());
+  return true;
 }
 
 }  // namespace caulk::fuzz
