@@ -36,5 +36,13 @@ TEST(FuzzInputs, CutAndFlippedInputsAreSurvived) {
   });
 }
 
+// Deeper than a stack, and than any input of a fuzzer.
+TEST(FuzzInputs, DeepNestingIsRefused) {
+  const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+  EXPECT_FALSE(StoreReplies("hdfs list\n403\n\n{\"RemoteException\":" + deep + "}"));
+  EXPECT_FALSE(CatalogReplies("rest list\n200\n\n{\"defaults\":" + deep + "}"));
+  EXPECT_FALSE(Settings("name-mapping\n" + deep));
+}
+
 }  // namespace
 }  // namespace caulk::fuzz

@@ -82,9 +82,10 @@ std::string Login(const Properties& properties) {
 
 nlohmann::json RemoteException(const HttpReply& reply) {
   if (reply.status < 400) return {};
-  const nlohmann::json body = ParseReply(reply.body);
+  nlohmann::json body = ParseReply(reply.body);
   const auto found = body.find("RemoteException");
-  return found == body.end() ? nlohmann::json() : *found;
+  // A copy would recurse as deeply as the server nests it.
+  return found == body.end() ? nlohmann::json() : std::move(*found);
 }
 
 /// A node that is starting, or checks a token as a standby, wraps these in other exceptions.
