@@ -129,6 +129,12 @@ def test_what_a_run_cannot_see_is_not_resolved(lake, audit, forge):
     assert audit().statuses(ORDERS) == [("bound-excludes-data", "known")]
 
 
+def test_a_table_that_lacks_the_branch_of_since_is_checked_whole(audit, forge):
+    report = audit("--since", "staging")[ORDERS]
+    assert report["counts"]["entries_checked"] > 0 and report["counts"]["entries_skipped"] == 0
+    assert report["warnings"] == ["--since left no file out of a table that has no branch staging"]
+
+
 def test_accept_covers_the_findings_of_now(lake, audit, forge):
     miscount(forge)
     assert "Run an audit first" in audit.accept(ORDERS, WRONG).stderr
