@@ -7,7 +7,7 @@ namespace {
 /// Calls `visit(target, name, bytes)` for each file under fuzz/inputs.
 template <typename Visit>
 void ForEachInput(Visit visit) {
-  for (const Target& target : Targets()) {
+  for (const Target& target : kTargets) {
     const auto folder = std::filesystem::path("fuzz/inputs") / target.name;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       SCOPED_TRACE(entry.path());
@@ -34,6 +34,14 @@ TEST(FuzzInputs, CutAndFlippedInputsAreSurvived) {
       bytes[i] ^= 1 << i % 8;
     }
   });
+}
+
+// Deeper than a stack, and than any input of a fuzzer.
+TEST(FuzzInputs, DeepNestingIsRefused) {
+  const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+  EXPECT_FALSE(StoreReplies("hdfs list\n403\n\n{\"RemoteException\":" + deep + "}"));
+  EXPECT_FALSE(CatalogReplies("rest list\n200\n\n{\"defaults\":" + deep + "}"));
+  EXPECT_FALSE(Settings("name-mapping\n" + deep));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "catalog/config.h"
 #include "caulk/caulk.h"
 #include "findings/blocks.h"
+#include "rules/known.h"
 #include "storage/path.h"
 
 namespace caulk {
@@ -34,11 +35,13 @@ namespace {
 
 using checkpoint::Receipt;
 using findings::Remedy;
+using rules::IsKnown;
 using storage::JoinPath;
 
 constexpr std::string_view kMagic = "caulk-plan\n";
 constexpr int64_t kFormatVersion = 2;
 constexpr int64_t kMaxUnits = 1 << 24;
+constexpr int64_t kMaxUnitsOfManifest = 1 << 14;  // No release has cut one into more.
 constexpr int64_t kMaxRunBytes = 64 << 20;
 constexpr const char* kTextName = "summary.txt";
 constexpr const char* kJournalName = "work";
@@ -86,13 +89,6 @@ PlanHeader MakeHeader(const scan::SnapshotCheck& check, const catalog::TableHand
           .stand_ins = check.stand_ins};
 }
 
-/// Whether its numbers name things that this release knows.
-bool IsKnown(const Finding& finding) {
-  return static_cast<size_t>(finding.kind) < AllFindingKinds().size() &&
-         static_cast<unsigned>(finding.severity) <= static_cast<unsigned>(Severity::kError) &&
-         static_cast<unsigned>(finding.fix) <= static_cast<unsigned>(FixSafety::kSafe);
-}
-
 Status CheckRecord(const findings::EntryRecord& record, const PlanHeader& header) {
   if (record.ref.manifest >= header.manifests.size() || record.ref.unit >= header.unit_count)
     return Corrupt("a record names no manifest");
@@ -123,8 +119,9 @@ bool IsCoherent(const PlanHeader& header, size_t partitions) {
   };
   return header.contents.size() == header.manifests.size() && header.units.size() == partitions &&
          header.stand_ins <= header.manifests.size() && header.unit_count >= 0 &&
-         header.unit_count <= kMaxUnits && header.scope.depth >= Depth::kMetadata &&
-         header.scope.depth <= Depth::kData &&
+         header.unit_count <=
+             std::min(kMaxUnits, (std::ssize(header.manifests) + 1) * kMaxUnitsOfManifest) &&
+         header.scope.depth >= Depth::kMetadata && header.scope.depth <= Depth::kData &&
          std::ranges::all_of(header.units,
                              [&](uint32_t unit) { return unit < header.unit_count; }) &&
          std::ranges::all_of(header.faults, fault_fits);
