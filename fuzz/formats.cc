@@ -4,6 +4,7 @@
 #include "checkpoint/block.h"
 #include "checkpoint/codec.h"
 #include "formats/footer_reader.h"
+#include "formats/parquet/chunk_shape.h"
 #include "formats/puffin/file.h"
 #include "formats/scan_parts.h"
 #include "iceberg/manifest_list.h"
@@ -194,6 +195,22 @@ bool Orc(std::string_view input) {
 }
 
 bool Parquet(std::string_view input) { return ReadFooter(FileFormat::kParquet, input); }
+
+/// One column's chunks in a row. Those that are known by their shape must read as when parsed.
+bool ParquetChunks(std::string_view input) {
+  formats::ChunkReader reader;
+  ByteReader in(input);
+  ByteReader parsed(input);
+  do {
+    formats::ParquetChunk chunk;
+    reader.Read(0, in, chunk);
+    const formats::ParquetChunk expected = formats::ReadParquetChunk(parsed);
+    CAULK_ASSERT(chunk == expected && in.ok() == parsed.ok() && in.position() == parsed.position());
+    CAULK_ASSERT(chunk.statistics.min.data() == expected.statistics.min.data() &&
+                 chunk.statistics.max.data() == expected.statistics.max.data());
+  } while (in.remaining() > 0);
+  return in.ok();
+}
 
 bool Puffin(std::string_view input) {
   OneFile file(input);

@@ -16,6 +16,7 @@ bool Avro(std::string_view input);
 bool Checkpoint(std::string_view input);
 bool Orc(std::string_view input);
 bool Parquet(std::string_view input);
+bool ParquetChunks(std::string_view input);
 bool Puffin(std::string_view input);
 bool TableMetadata(std::string_view input);
 
@@ -44,6 +45,7 @@ inline constexpr Target kTargets[] = {
     {"metadata-rules", MetadataRules},
     {"orc", Orc},
     {"parquet", Parquet},
+    {"parquet-chunks", ParquetChunks},
     {"plan", Plan},
     {"puffin", Puffin},
     {"settings", Settings},

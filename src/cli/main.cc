@@ -23,7 +23,7 @@ constexpr std::string_view kExitStatusHelp = R"(Exit status, the first that hold
   130  interrupted
     2  bad usage or configuration, or an unsupported table
     3  the commit's outcome is unknown
-    4  conflict, stale plan or declined; nothing was written
+    4  conflict, stale plan, refused by the guard or declined; nothing was written
     1  an error remains in the table, or a copy differs
     3  could not look at everything
     0  none of these)";

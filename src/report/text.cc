@@ -149,7 +149,7 @@ std::string Committed(const Report& report, bool color) {
                        Plural(report.plan.fixes_skipped, "fix", "fixes"));
   }
   if (!undone && report.new_snapshot_id) {
-    out += "Time travel, tags and incremental reads still see the old statistics.\n";
+    out += "Time travel, tags and incremental reads still see the table as it was.\n";
   }
   return out;
 }

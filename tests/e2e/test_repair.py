@@ -113,7 +113,7 @@ def test_text_after_a_repair(lake, forge):
     run = lake.text("repair", ORDERS, "--yes")
     snapshot = lake.forge(ORDERS).snapshot()["snapshot-id"]
     assert f"REPAIRED: committed snapshot {snapshot}" in run.stdout
-    assert "still see the old statistics" in run.stdout and f" {snapshot}\n" in run.stdout
+    assert "still see the table as it was" in run.stdout and f" {snapshot}\n" in run.stdout
 
 
 def test_missing_file_is_carried_through_unchanged(lake, forge):
