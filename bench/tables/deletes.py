@@ -9,7 +9,8 @@ from struct import pack
 from pyroaring import BitMap
 
 from bench.tables.data_files import ROOT
-from bench.tables.forged import PART_ID, Forged, Record, parquet, statistic, store
+from bench.tables.forged import PART_ID, Forged, parquet, store
+from bench.tables.narrow import Record, by_id
 
 FILES = ROOT / "deletes"
 COLUMN_ID, PATH_ID, POSITION_ID = PART_ID + 1, 2147483546, 2147483545
@@ -55,7 +56,7 @@ class ManyDeletes(Forged):
         entries = []
         for i, (deletes, fault) in enumerate(self._deletes()):
             data = store(FILES / data_path(i), content, rows=3, part=self._part(i))
-            entries.append((2 * i + 1, data | {"null_value_counts": statistic({COLUMN_ID: 1})}))
+            entries.append((2 * i + 1, data | {"null_value_counts": by_id({COLUMN_ID: 1})}))
             resized = deletes | {"file_size_in_bytes": deletes["file_size_in_bytes"] + 1}
             told = ([resized], [deletes, deletes], [deletes | fault])[i % 3]
             entries += [(2 * i + 2, file) for file in told]
@@ -80,11 +81,11 @@ class ManyDeletes(Forged):
             if self.kind == "referenced":
                 yield file | {"referenced_data_file": data_path(i)}, {"partition": {"part": -1}}
             else:
-                yield file, {name: statistic({PATH_ID: bound}) for name, bound in bounds.items()}
+                yield file, {name: by_id({PATH_ID: bound}) for name, bound in bounds.items()}
 
     def _equality(self) -> Iterator[tuple[Record, Record]]:
         content = parquet({COLUMN_ID: (f"c{COLUMN_ID}", [20])})
-        fault = {"lower_bounds": statistic({COLUMN_ID: pack("<q", 21)})}
+        fault = {"lower_bounds": by_id({COLUMN_ID: pack("<q", 21)})}
         for i in range(self.count):
             file = store(FILES / f"equality/e{i}.parquet", content, 1, self._part(i))
             yield file | {"content": 2, "equality_ids": [COLUMN_ID]}, fault

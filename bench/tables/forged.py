@@ -22,9 +22,9 @@ from pyiceberg.utils.schema_conversion import AvroSchemaConversion
 
 from bench.tables.data_files import ROOT
 from bench.tables.entries import SNAPSHOT_ID
+from bench.tables.narrow import Record, by_id
 from bench.tables.table import Table
 
-Record = dict[str, Any]
 PART_ID = 1  # The partition's column, which is in no file.
 SPEC = [{"name": "part", "transform": "identity", "source-id": PART_ID, "field-id": 1000}]
 
@@ -54,10 +54,6 @@ def store(path: Path, content: bytes, rows: int, part: int = 0) -> Record:
         "record_count": rows,
         "file_size_in_bytes": len(content),
     }
-
-
-def statistic(values: dict[int, Any]) -> list[Record]:
-    return [{"key": key, "value": value} for key, value in values.items()]
 
 
 def write_avro(path: Path, form: object, name: str, records: list[Record], **header: str) -> None:
@@ -210,9 +206,7 @@ class ManyColumns(Forged):
         content = parquet({i: (f"c{i}", [10, 20, 30]) for i in self.column_ids})
         wrong = {"column_sizes": 1, "value_counts": 2, "null_value_counts": 1}
         bounds = {"lower_bounds": pack("<q", 11), "upper_bounds": pack("<q", 29)}
-        told = {
-            k: statistic(dict.fromkeys(self.column_ids, v)) for k, v in (wrong | bounds).items()
-        }
+        told = {k: by_id(dict.fromkeys(self.column_ids, v)) for k, v in (wrong | bounds).items()}
         return [
             (i + 1, store(self.folder / f"data/{i}.parquet", content, rows=3) | told)
             for i in range(self.data_files)

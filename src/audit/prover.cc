@@ -266,9 +266,7 @@ void Prover::Postpone(int64_t proven_ms) {
 
 void Prover::Keep(Slice slice, std::string_view facts) {
   const std::scoped_lock lock(mutex_);
-  for (; facts.size() >= sizeof(Fact); facts.remove_prefix(sizeof(Fact))) {
-    Fact fact;
-    std::memcpy(&fact, facts.data(), sizeof fact);
+  for (const Fact fact : scan::FactsIn(facts)) {
     if (fact.role <= scan::Role::kDeleteFile) paths_.push_back(fact.path);
   }
   const uint64_t key = slice->key;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/bytes.h"
 #include "scan/units.h"
 
 namespace caulk::scan {
@@ -12,12 +11,6 @@ constexpr int64_t kChecksToKeep = 8;  // The commits of several branches can alt
 
 std::string KeyOf(const Memo::Subject& subject) {
   return archive::Encode(std::tie(subject.manifest, subject.bytes, subject.has_deletes));
-}
-
-size_t CountFacts(const SliceResult& slice) { return slice.facts.size() / sizeof(Fact); }
-
-Fact FactAt(const SliceResult& slice, size_t index) {
-  return LoadLittleEndian<Fact>(slice.facts.data() + index * sizeof(Fact));
 }
 
 }  // namespace
@@ -54,12 +47,13 @@ std::vector<Fact> Carryover::Advance(std::span<const Placed> slices) {
   for (const auto& [slice, places] : before) {
     const auto now = places_.find(slice);
     if (now != places_.end() && now->second.size() == places.size()) continue;
-    for (size_t i = 0; i < CountFacts(*slice); ++i) touched.push_back(FactAt(*slice, i).key);
+    for (const Fact fact : FactsIn(slice->facts)) touched.push_back(fact.key);
   }
   for (const auto& [slice, places] : places_) {
     if (before.contains(slice)) continue;
-    for (size_t i = 0; i < CountFacts(*slice); ++i)
-      facts_.emplace(touched.emplace_back(FactAt(*slice, i).key), Source{slice, i});
+    size_t index = 0;
+    for (const Fact fact : FactsIn(slice->facts))
+      facts_.emplace(touched.emplace_back(fact.key), Source{slice, index++});
   }
   std::ranges::sort(touched);
   touched.erase(std::ranges::unique(touched).begin(), touched.end());
@@ -75,7 +69,7 @@ std::vector<Fact> Carryover::Advance(std::span<const Placed> slices) {
 
 void Carryover::AddFacts(uint32_t key, std::vector<Fact>& facts) const {
   for (auto [item, end] = facts_.equal_range(key); item != end; ++item) {
-    Fact fact = FactAt(*item->second.slice, item->second.index);
+    Fact fact = FactsIn(item->second.slice->facts)[static_cast<ptrdiff_t>(item->second.index)];
     for (const auto& [unit, manifest] : places_.at(item->second.slice)) {
       fact.ref = {unit, manifest, fact.ref.position};
       facts.push_back(fact);

@@ -4,10 +4,12 @@
 // the join finds what is amiss among the facts of one key, and tells the entries by links.
 
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.h"
 #include "findings/record.h"
 
 namespace caulk::scan {
@@ -44,6 +46,14 @@ struct Fact {
                     EntryRef ref, uint64_t partition);
 };
 static_assert(sizeof(Fact) == 48 && std::is_trivially_copyable_v<Fact>);
+
+/// The facts that lie one after the other in `bytes`, as values.
+inline auto FactsIn(std::string_view bytes) {
+  return std::views::iota(size_t{0}, bytes.size() / sizeof(Fact)) |
+         std::views::transform([bytes](size_t index) {
+           return LoadLittleEndian<Fact>(bytes.data() + index * sizeof(Fact));
+         });
+}
 
 enum class Relation {
   kTwin,            ///< The peer is another entry of the same file.

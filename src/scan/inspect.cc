@@ -3,8 +3,6 @@
 
 #include "scan/inspect.h"
 
-#include <cstring>
-
 #include "base/text.h"
 #include "evidence/examiner.h"
 #include "findings/blocks.h"
@@ -136,9 +134,7 @@ class Inspector::Impl {
   Status Replay(const SliceResult& known) {
     slice_ = {known.contents, {}, known.partitions, known.needs_settling};
     slice_.contents.opened = 0;
-    for (size_t at = 0; at + sizeof(Fact) <= known.facts.size(); at += sizeof(Fact)) {
-      Fact fact;
-      std::memcpy(&fact, known.facts.data() + at, sizeof fact);
+    for (Fact fact : FactsIn(known.facts)) {
       fact.ref = {ref_.unit, ref_.manifest, fact.ref.position};
       Emit(fact);
     }

@@ -50,10 +50,8 @@ Result<Sent> Sorter::Run(const Task& task) {
   for (const Receipt& block : task.facts) {
     CAULK_TRY(runtime_.progress->Advance(0));
     CAULK_TRY(findings::ForEachFrame(block, runtime_.blocks, [&](std::string_view frame) {
-      for (; frame.size() >= sizeof(Fact); frame.remove_prefix(sizeof(Fact))) {
-        const uint64_t key = LoadLittleEndian<Fact>(frame.data()).key;
-        parts[(key * parts.size()) >> 32].append(frame.data(), sizeof(Fact));
-      }
+      for (const Fact fact : FactsIn(frame))
+        AppendLittleEndian(parts[(uint64_t{fact.key} * parts.size()) >> 32], fact);
       return Status::Ok();
     }));
   }
@@ -63,8 +61,7 @@ Result<Sent> Sorter::Run(const Task& task) {
 Result<Sent> Joiner::Run(const Task& task) {
   facts_.clear();
   const auto take = [&](std::string_view frame) {
-    for (; frame.size() >= sizeof(Fact); frame.remove_prefix(sizeof(Fact))) {
-      const auto fact = LoadLittleEndian<Fact>(frame.data());
+    for (const Fact fact : FactsIn(frame)) {
       if (!std::ranges::binary_search(input_.failed_manifests, fact.ref.manifest))
         facts_.push_back(fact);
     }

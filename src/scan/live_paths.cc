@@ -1,6 +1,5 @@
 #include "scan/live_paths.h"
 
-#include <cstring>
 #include <numeric>
 
 #include "base/error.h"
@@ -64,9 +63,7 @@ Result<std::unique_ptr<evidence::LivePaths>> GatherLivePaths(const Inspection& i
   paths.reserve(facts);
   for (const Inspector::Output& output : inspection.outputs) {
     CAULK_TRY(findings::ForEachFrame(output.facts, blocks, [&](std::string_view frame) {
-      for (; frame.size() >= sizeof(Fact); frame.remove_prefix(sizeof(Fact))) {
-        Fact fact;
-        std::memcpy(&fact, frame.data(), sizeof fact);
+      for (const Fact fact : FactsIn(frame)) {
         if (fact.role <= Role::kDeleteFile && !inspection.contents[fact.ref.manifest].failure)
           paths.push_back({fact.path, fact.key});
       }
