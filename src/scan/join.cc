@@ -3,6 +3,8 @@
 
 #include "scan/join.h"
 
+#include <malloc.h>
+
 #include <cmath>
 
 #include "base/bytes.h"
@@ -14,7 +16,7 @@ namespace {
 using checkpoint::Receipt;
 
 constexpr int64_t kMaxUnsortedFacts = 1 << 16;
-constexpr double kFactsPerShare = 1 << 13;
+constexpr double kFactsPerShare = 1 << 11;
 
 int64_t CountFacts(std::span<const Receipt> blocks) {
   int64_t facts = 0;
@@ -36,6 +38,10 @@ Result<Shuffle> SortFacts(const evidence::TableAccess& access, const Runtime& ru
   Shuffle sorted(tasks.size(), ranges);
   CAULK_TRY(RunStage<Sorter>(access, runtime, {ranges}, tasks, [&](size_t task, Sent& sent) {
     if (!keeps_facts) DropBlocks(runtime.blocks, tasks[task].facts);
+#ifdef __GLIBC__
+    // The holes that the units' small blocks leave are of no use to the sorted frames.
+    malloc_trim(0);
+#endif
     return sorted.Accept(task, sent);
   }));
   return sorted;
