@@ -9,6 +9,7 @@
 #include "caulk/caulk.h"
 #include "commit/rewrite.h"
 #include "findings/blocks.h"
+#include "findings/fields.h"
 #include "plan/saved_plan.h"
 #include "scan/settle.h"
 #include "surroundings.h"
@@ -41,8 +42,8 @@ void Carry(const findings::Edit& edit) {
   const findings::Edit back = Change(file, edit.field, edit.field_id, std::nullopt);
   if (!SetField(file, edit)) return;
   const findings::Edit inverse = Change(file, edit.field, edit.field_id, back.before);
-  CAULK_ASSERT(findings::StillStands(file, {inverse}) && SetField(file, inverse));
-  CAULK_ASSERT(findings::StillStands(file, {back}));
+  CAULK_ASSERT(findings::FieldReader(file).StillStands({inverse}) && SetField(file, inverse));
+  CAULK_ASSERT(findings::FieldReader(file).StillStands({back}));
 }
 
 std::string SummaryIn(std::string_view header) try {
@@ -147,6 +148,7 @@ bool Tasks(std::string_view input) {
   std::string_view part = TakeUntil(input, '\n');
   const std::string_view stage = TakeUntil(part, ' ');
   if (stage == "inspect") return HoldsPartOf<scan::Inspector>(part, input);
+  if (stage == "sort") return HoldsPartOf<scan::Sorter>(part, input);
   if (stage == "join") return HoldsPartOf<scan::Joiner>(part, input);
   if (stage == "settle") return HoldsPartOf<scan::Settler>(part, input);
   if (stage == "rewrite") return HoldsPartOf<commit::Rewriter>(part, input);

@@ -160,7 +160,8 @@ Result<std::vector<std::string>> CrookedEngine::Run(std::string_view job,
     CAULK_ASSIGN(const auto input, archive::Decode<scan::Settler::Input>(delivery.input));
     CAULK_ASSERT(input.scan.units == 1);
     AlterEach<Answer<scan::Settler>>(results, [&](auto& answer) {
-      Receipt& records = answer.second.records;
+      CAULK_ASSERT(answer.second.size() == 1);
+      Receipt& records = answer.second[0].records;
       records = Misjudged(rule, table_.storage(), input.scan.manifests, records, blocks_);
     });
   } else if (delivery.stage == scan::StageId::kRewrite) {
