@@ -122,7 +122,8 @@ void ChunkReader::ReadUnusual(size_t column, ByteReader& in, ParquetChunk& out) 
   }
   const char* begin = in.position();
   out = ReadParquetChunk(in);
-  if (!in.ok() || (++misses > shapes.size() && misses % kMissesPerShape != 0)) return;
+  ++misses;
+  if (!in.ok() || (misses > shapes.size() && misses % kMissesPerShape != 0)) return;
   if (auto shape = ChunkShape::Of({begin, in.position()}, out))
     shapes[std::min(slot, shapes.size() - 1)] = std::move(shape);
 }
