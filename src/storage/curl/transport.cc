@@ -144,7 +144,7 @@ class CurlTransport final : public HttpTransport {
   }
 
  private:
-  /// Spends nothing on the transfers that only wait, as curl_multi_perform does.
+  /// Unlike curl_multi_perform, it spends nothing on the transfers that only wait.
   void ServeReadySockets(int64_t timeout_ms) {
     long due_ms = -1;
     curl_multi_timeout(multi_, &due_ms);
