@@ -88,6 +88,10 @@ void Get(protozero::pbf_reader& reader, T& value) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     expect(protozero::pbf_wire_type::length_delimited);
     value = reader.get_bytes();
+  } else if constexpr (std::is_same_v<T, std::string_view>) {  // It points into the message.
+    expect(protozero::pbf_wire_type::length_delimited);
+    const protozero::data_view bytes = reader.get_view();
+    value = {bytes.data(), bytes.size()};
   } else if constexpr (kIs<T, std::optional>) {
     if constexpr (kIs<typename T::value_type, std::vector>) {
       bool present = false;

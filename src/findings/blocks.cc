@@ -47,28 +47,49 @@ Result<checkpoint::Receipt> BlockSink::Finish() {
 RecordStream::RecordStream(const checkpoint::Receipt& block, const TaskBlocks& blocks)
     : frames_(block.rows == 0 ? nullptr : checkpoint::OpenPartition(block, blocks.stores)) {}
 
-Result<EntryRecord*> RecordStream::Peek() {
-  while (next_ == records_.size()) {
-    if (frames_ == nullptr) return nullptr;
-    CAULK_ASSIGN(const std::optional<checkpoint::Bytes> frame, frames_->Next());
+Result<bool> RecordStream::HasNext() {
+  while (next_ == encoded_.size()) {
+    if (frames_ == nullptr) return false;
+    CAULK_ASSIGN(std::optional<checkpoint::Bytes> frame, frames_->Next());
     if (!frame) {
       frames_.reset();
       continue;
     }
-    CAULK_ASSIGN(std::tie(records_),
-                 archive::Decode<std::tuple<std::vector<EntryRecord>>>(frame->view));
+    frame_ = *std::move(frame);
+    CAULK_ASSIGN(std::tie(encoded_),
+                 archive::Decode<std::tuple<std::vector<std::string_view>>>(frame_.view));
     next_ = 0;
   }
-  return &records_[next_];
+  return true;
+}
+
+Result<EntryRecord*> RecordStream::Peek() {
+  if (!decoded_) {
+    CAULK_ASSIGN(const bool has_next, HasNext());
+    if (!has_next) return nullptr;
+    CAULK_ASSIGN(decoded_, archive::Decode<EntryRecord>(encoded_[next_]));
+  }
+  return &*decoded_;
+}
+
+void RecordStream::Pop() {
+  ++next_;
+  decoded_.reset();
 }
 
 Result<EntryRecord*> RecordStream::Seek(uint32_t manifest, iceberg::EntryPosition position) {
   for (;; Pop()) {
-    CAULK_ASSIGN(EntryRecord * record, Peek());
-    if (record == nullptr) return nullptr;
-    const auto order =
-        std::tie(record->ref.manifest, record->ref.position) <=> std::tie(manifest, position);
-    if (order >= 0) return order == 0 ? record : nullptr;
+    CAULK_ASSIGN(const bool has_next, HasNext());
+    if (!has_next) return nullptr;
+    EntryRef ref;
+    if (decoded_) {
+      ref = decoded_->ref;
+    } else {
+      CAULK_ASSIGN(std::tie(ref), archive::Decode<std::tuple<EntryRef>>(encoded_[next_]));
+    }
+    const auto order = std::tie(ref.manifest, ref.position) <=> std::tie(manifest, position);
+    if (order == 0) return Peek();
+    if (order > 0) return nullptr;
   }
 }
 

@@ -35,15 +35,21 @@ class RecordStream {
 
   /// The next record, which stays until Pop; null at the end.
   Result<EntryRecord*> Peek();
-  void Pop() { ++next_; }
+  void Pop();
 
-  /// Skips to the record of an entry, if it has one. Entries must be asked for in order.
+  /// Skips to the record of an entry, if it has one. Entries must be asked for in order. Of the
+  /// records on the way it decodes only the start.
   Result<EntryRecord*> Seek(uint32_t manifest, iceberg::EntryPosition position);
 
  private:
+  /// Whether there is a next record. It reads a frame if need be.
+  Result<bool> HasNext();
+
   std::unique_ptr<checkpoint::FrameStream> frames_;
-  std::vector<EntryRecord> records_;
+  checkpoint::Bytes frame_;
+  std::vector<std::string_view> encoded_;  ///< The records of `frame_`.
   size_t next_ = 0;
+  std::optional<EntryRecord> decoded_;  ///< The next one.
 };
 
 Status ForEachRecord(const checkpoint::Receipt& block, const TaskBlocks& blocks,

@@ -94,17 +94,12 @@ std::optional<std::string> GetField(const ContentFile& file, EntryField field, i
     case EntryField::kRecordCount:
       return std::to_string(file.record_count);
     case EntryField::kColumnSize:
-      return Text(file.column_sizes.Find(field_id));
     case EntryField::kValueCount:
-      return Text(file.value_counts.Find(field_id));
     case EntryField::kNullCount:
-      return Text(file.null_counts.Find(field_id));
     case EntryField::kNanCount:
-      return Text(file.nan_counts.Find(field_id));
     case EntryField::kLowerBound:
-      return Text(file.lower_bounds.Find(field_id));
     case EntryField::kUpperBound:
-      return Text(file.upper_bounds.Find(field_id));
+      return WithStatistic(file, field, [&](const auto& map) { return Text(map.Find(field_id)); });
     case EntryField::kSplitOffsets:
       return file.split_offsets.present ? std::optional(EncodeOffsets(file.split_offsets.items))
                                         : std::nullopt;

@@ -18,24 +18,6 @@ std::unordered_map<int32_t, size_t> LastPlaces(const IdMap<V>& map) {
   return places;
 }
 
-template <typename File, typename Visit>
-auto WithStatistic(File& file, EntryField field, Visit visit) {
-  switch (field) {
-    case EntryField::kColumnSize:
-      return visit(file.column_sizes);
-    case EntryField::kValueCount:
-      return visit(file.value_counts);
-    case EntryField::kNullCount:
-      return visit(file.null_counts);
-    case EntryField::kNanCount:
-      return visit(file.nan_counts);
-    case EntryField::kLowerBound:
-      return visit(file.lower_bounds);
-    default:
-      return visit(file.upper_bounds);
-  }
-}
-
 std::string Text(int64_t number) { return std::to_string(number); }
 std::string Text(std::string_view bytes) { return std::string(bytes); }
 

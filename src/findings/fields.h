@@ -16,6 +16,25 @@ inline bool IsStatistic(EntryField field) {
   return field >= EntryField::kColumnSize && field <= EntryField::kUpperBound;
 }
 
+/// Calls `visit` with the file's list of that statistic.
+template <typename File, typename Visit>
+auto WithStatistic(File& file, EntryField field, Visit visit) {
+  switch (field) {
+    case EntryField::kColumnSize:
+      return visit(file.column_sizes);
+    case EntryField::kValueCount:
+      return visit(file.value_counts);
+    case EntryField::kNullCount:
+      return visit(file.null_counts);
+    case EntryField::kNanCount:
+      return visit(file.nan_counts);
+    case EntryField::kLowerBound:
+      return visit(file.lower_bounds);
+    default:
+      return visit(file.upper_bounds);
+  }
+}
+
 /// Reads a file that does not change meanwhile.
 class FieldReader {
  public:

@@ -1,6 +1,7 @@
 #include "plan/mend.h"
 
 #include "base/error.h"
+#include "findings/blocks.h"
 #include "findings/fields.h"
 #include "formats/puffin/file.h"
 #include "plan/effects.h"
@@ -34,61 +35,30 @@ Status MakeExisting(ManifestEntry& entry, const ManifestFile& manifest) {
   return {};
 }
 
-/// The records of one manifest, across blocks that also hold those of others. Of those it decodes
-/// only the start, since a block of small manifests is read once for each.
+/// The records of one manifest, across blocks that also hold those of others.
 class FixStream {
  public:
-  FixStream(const Source& source, const TaskBlocks& blocks) : source_(source), blocks_(blocks) {}
+  FixStream(const Source& source, const TaskBlocks& blocks)
+      : source_(source), blocks_(blocks), records_({}, blocks) {}
 
   /// Null at the end.
   Result<EntryRecord*> Peek() {
-    while (!record_) {
-      if (next_ == encoded_.size()) {
-        CAULK_ASSIGN(const bool found, NextFrame());
-        if (!found) return nullptr;
-        continue;
-      }
-      const std::string& bytes = encoded_[next_++];
-      CAULK_ASSIGN(const auto start, archive::Decode<std::tuple<findings::EntryRef>>(bytes));
-      const uint32_t manifest = std::get<0>(start).manifest;
-      if (manifest == source_.index) {
-        CAULK_ASSIGN(record_, archive::Decode<EntryRecord>(bytes));
-      } else if (manifest > source_.index) {
-        frames_.reset();
-        next_ = encoded_.size();
-      }
+    while (true) {
+      CAULK_TRY(records_.Seek(source_.index, {}));
+      CAULK_ASSIGN(EntryRecord * record, records_.Peek());
+      if (record != nullptr && record->ref.manifest == source_.index) return record;
+      if (next_block_ == source_.fixes.size()) return nullptr;
+      records_ = {source_.fixes[next_block_++], blocks_};
     }
-    return &*record_;
   }
 
-  void Pop() { record_.reset(); }
+  void Pop() { records_.Pop(); }
 
  private:
-  Result<bool> NextFrame() {
-    while (true) {
-      if (frames_ != nullptr) {
-        CAULK_ASSIGN(const std::optional<checkpoint::Bytes> frame, frames_->Next());
-        if (frame) {
-          CAULK_ASSIGN(std::tie(encoded_),
-                       archive::Decode<std::tuple<std::vector<std::string>>>(frame->view));
-          next_ = 0;
-          return true;
-        }
-        frames_.reset();
-      }
-      if (next_block_ == source_.fixes.size()) return false;
-      const checkpoint::Receipt& block = source_.fixes[next_block_++];
-      if (block.rows > 0) frames_ = checkpoint::OpenPartition(block, blocks_.stores);
-    }
-  }
-
   const Source& source_;
   const TaskBlocks& blocks_;
+  findings::RecordStream records_;
   size_t next_block_ = 0;
-  std::unique_ptr<checkpoint::FrameStream> frames_;
-  std::vector<std::string> encoded_;  // The records of the frame at hand.
-  size_t next_ = 0;
-  std::optional<EntryRecord> record_;
 };
 
 /// One run of a Mender.

@@ -7,6 +7,7 @@
 #include "caulk/caulk.h"
 #include "findings/blocks.h"
 #include "rules/known.h"
+#include "scan/units.h"
 #include "storage/path.h"
 
 namespace caulk {
@@ -41,7 +42,6 @@ using storage::JoinPath;
 constexpr std::string_view kMagic = "caulk-plan\n";
 constexpr int64_t kFormatVersion = 2;
 constexpr int64_t kMaxUnits = 1 << 24;
-constexpr int64_t kMaxUnitsOfManifest = 1 << 14;  // No release has cut one into more.
 constexpr int64_t kMaxRunBytes = 64 << 20;
 constexpr const char* kTextName = "summary.txt";
 constexpr const char* kJournalName = "work";
@@ -120,7 +120,7 @@ bool IsCoherent(const PlanHeader& header, size_t partitions) {
   return header.contents.size() == header.manifests.size() && header.units.size() == partitions &&
          header.stand_ins <= header.manifests.size() && header.unit_count >= 0 &&
          header.unit_count <=
-             std::min(kMaxUnits, (std::ssize(header.manifests) + 1) * kMaxUnitsOfManifest) &&
+             std::min(kMaxUnits, (std::ssize(header.manifests) + 1) * scan::kMaxSlices) &&
          header.scope.depth >= Depth::kMetadata && header.scope.depth <= Depth::kData &&
          std::ranges::all_of(header.units,
                              [&](uint32_t unit) { return unit < header.unit_count; }) &&

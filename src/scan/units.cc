@@ -8,7 +8,6 @@ namespace {
 constexpr int64_t kUnitBytes = 512 << 10;
 constexpr int64_t kSliceBytes = 256 << 10;         // Smaller, so that threads finish together.
 constexpr int64_t kLeastManifestBytes = 32 << 10;  // What opening a manifest is reckoned to cost.
-constexpr int64_t kMaxSlices = 1 << 14;
 constexpr int64_t kLargestEntryBytes = 1 << 20;
 
 }  // namespace

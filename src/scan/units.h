@@ -34,6 +34,9 @@ struct ScanInput {
   }
 };
 
+/// Of one manifest. Saved plans are held to it, so it must never be lowered.
+inline constexpr int64_t kMaxSlices = 1 << 14;
+
 struct Slice {
   uint32_t manifest = 0;
   formats::AvroSlice bytes;
