@@ -9,10 +9,8 @@ from functools import partial
 from bench import growth_repair, growth_scan
 from bench.programs import BUILD, CAULK, java, python
 from bench.tables.data_files import LARGE, WIDE
-from bench.tables.table import Table
+from bench.tables.table import Case, Table
 from bench.timing import Contender
-
-Case = tuple[Table, Callable[[Table], list[Contender]]]
 
 
 def caulk(table: Table, name: str, command: str = "check", *flags: str) -> Contender:

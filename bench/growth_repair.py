@@ -10,7 +10,7 @@ from bench.programs import CAULK, python
 from bench.tables.deletes import KINDS, ManyDeletes
 from bench.tables.forged import Forged, ManyColumns
 from bench.tables.rival import RIVAL_ID, Contested
-from bench.tables.table import Table
+from bench.tables.table import Case, Table
 from bench.timing import Contender
 
 
@@ -113,7 +113,7 @@ def rebase(table: Table) -> list[Contender]:
     ]
 
 
-CASES: dict[str, tuple[Table, Callable[[Table], list[Contender]]]] = {
+CASES: dict[str, Case] = {
     "undo-100k": (Contested(100_000, wrong=100_000), undo),
     "undo-1m": (Contested(1_000_000, wrong=1_000_000), undo),
     "rebase-100k": (Contested(100_000, wrong=100_000), rebase),

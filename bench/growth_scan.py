@@ -1,15 +1,12 @@
 """How a check grows. In each case it races itself, on a table and on one ten times as large."""
 
 import json
-from collections.abc import Callable
 
 from bench.programs import CAULK
 from bench.tables.crowd import Crowd
 from bench.tables.history import History
-from bench.tables.table import Table
+from bench.tables.table import Case
 from bench.timing import Contender
-
-Case = tuple[Table, Callable[[Table], list[Contender]]]
 
 
 def all_snapshots(table: History) -> Contender:

@@ -4,6 +4,7 @@ import hashlib
 import struct
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from pyiceberg.table.snapshots import Operation, Snapshot, Summary
 from bench.programs import java
 from bench.tables.data_files import FILES_PER_BATCH, ROOT, SMALL, DataFiles
 from bench.tables.entries import FAULTS, FILE_IO, SNAPSHOT_ID, EntryStamper, empty_table
+from bench.timing import Contender
 
 
 @dataclass(frozen=True)
@@ -145,3 +147,6 @@ class Table:
         }
         table = empty_table(self.files).model_copy(update=changes | overrides)
         metadata.write_text(table.model_dump_json())
+
+
+Case = tuple[Table, Callable[[Table], list[Contender]]]
