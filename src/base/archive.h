@@ -120,12 +120,24 @@ void PutMembers(protozero::pbf_writer& writer, const T& value) {
              MembersOf(const_cast<T&>(value)));
 }
 
+/// How many fields in a row have the tag of the one that `reader` is at.
+inline size_t CountRepeats(protozero::pbf_reader reader) {
+  const uint32_t tag = reader.tag();
+  size_t count = 1;
+  for (reader.skip(); reader.next() && reader.tag() == tag; reader.skip()) ++count;
+  return count;
+}
+
 template <typename T>
 void GetMembers(protozero::pbf_reader reader, T& value) {
   uint32_t tag = 0;
   bool more = reader.next();
-  const auto get = [&](auto& member) {
-    for (++tag; more && reader.tag() == tag; more = reader.next()) Get(reader, member);
+  const auto get = [&]<typename Member>(Member& member) {
+    ++tag;
+    if constexpr (kIs<Member, std::vector>) {
+      if (more && reader.tag() == tag) member.reserve(CountRepeats(reader));
+    }
+    for (; more && reader.tag() == tag; more = reader.next()) Get(reader, member);
   };
   std::apply([&](auto&... member) { (get(member), ...); }, MembersOf(value));
 }
