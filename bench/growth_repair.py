@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bench.programs import CAULK, python
 from bench.tables.deletes import KINDS, ManyDeletes
@@ -35,10 +37,17 @@ def repair(table: Forged) -> Contender:
             and run("check", table.folder, "--fail-on", "warning").returncode == 0
         )
 
+    # Without a journal, ext4 searches past every lately freed inode for each new file. So deleting
+    # one run's manifests would cost the next run the square of their number.
+    aside = TemporaryDirectory(dir=table.folder.parent)
+
+    def prepare() -> None:
+        table.reset(lambda path: path.rename(Path(aside.name, path.name)))
+
     command = [CAULK, "repair", str(table.folder), "--yes"]
     if isinstance(table, ManyColumns):
         command.append("--backfill")  # A column's stale size is only a note.
-    return Contender(f"{table.count:,}", command, is_right, table.reset)
+    return Contender(f"{table.count:,}", command, is_right, prepare)
 
 
 def beside_a_tenth(table: Table) -> list[Contender]:

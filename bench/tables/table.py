@@ -73,11 +73,11 @@ class Table:
         self._commit(self.metadata, manifests)
         return self
 
-    def reset(self) -> None:
+    def reset(self, dispose: Callable[[Path], object] = Path.unlink) -> None:
         """Takes back any repair."""
         for path in self.metadata.parent.iterdir():
             if path.name not in (self.metadata.name, "list.avro"):
-                path.unlink()
+                dispose(path)
 
     def _manifest_path(self, span: range) -> Path:
         damage = hashlib.md5(repr(list(map(self.faults.get, span))).encode()).hexdigest()[:8]
