@@ -4,6 +4,7 @@ import json
 
 from bench.programs import CAULK
 from bench.tables.crowd import Crowd
+from bench.tables.forged import Forged, ScatteredRowIds
 from bench.tables.history import History
 from bench.tables.table import Case
 from bench.timing import Contender
@@ -49,9 +50,24 @@ def entries() -> Case:
     return large, lambda _: [metadata(small.build()), metadata(large)]
 
 
+def scattered(table: Forged) -> Contender:
+    def is_right(status: int, output: str) -> bool:
+        found = [finding["name"] for finding in json.loads(output)["findings"]]
+        return (status, found) == (1, ["row-id-overlap"])
+
+    command = [CAULK, "check", str(table.folder), "--depth", "metadata", "--output", "json"]
+    return Contender(f"{table.count:,} entries", command, is_right)
+
+
+def row_ids() -> Case:
+    small, large = ScatteredRowIds(300_000), ScatteredRowIds(3_000_000)
+    return large, lambda _: [scattered(small.build()), scattered(large)]
+
+
 CASES: dict[str, Case] = {
     "growth-snapshots": snapshots(0),
     "growth-snapshots-missing": snapshots(1),
     "growth-snapshots-missing-old": snapshots(0.5),
     "growth-entries": entries(),
+    "growth-row-ids": row_ids(),
 }

@@ -1,6 +1,7 @@
-"""Tables whose entries are given field by field: very wide ones, and ones with many deletes."""
+"""Tables whose entries are given field by field, such as very wide ones."""
 
 import json
+import random
 import uuid
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -210,4 +211,35 @@ class ManyColumns(Forged):
         return [
             (i + 1, store(self.folder / f"data/{i}.parquet", content, rows=3) | told)
             for i in range(self.data_files)
+        ]
+
+
+@dataclass(frozen=True)
+class ScatteredRowIds(Forged):
+    """The row ids of `count` entries are in no order, as after a rewrite of the manifests. The
+    first entry has those of the second. The files are not there."""
+
+    @property
+    def name(self) -> str:
+        return f"row-ids-{self.count}"
+
+    @property
+    def format_version(self) -> int:
+        return 3
+
+    @property
+    def column_ids(self) -> range:
+        return range(PART_ID + 1, PART_ID + 2)
+
+    @property
+    def fixes(self) -> int:
+        return 1
+
+    def write_files(self) -> list[tuple[int, Record]]:
+        file = store(self.folder / "data/0.parquet", b"-", rows=1)
+        ids = random.Random(1).sample(range(self.count), self.count)
+        ids[0] = ids[1]
+        return [
+            (1, file | {"file_path": f"{self.folder}/data/{i}.parquet", "first_row_id": first})
+            for i, first in enumerate(ids)
         ]

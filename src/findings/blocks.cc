@@ -6,7 +6,6 @@ namespace caulk::findings {
 namespace {
 
 constexpr size_t kFrameBytes = 256 << 10;
-constexpr int64_t kScratchMemoryBytes = 64 << 20;
 
 }  // namespace
 
@@ -118,8 +117,8 @@ Result<checkpoint::Seal> SealBlocks(std::span<const checkpoint::Receipt> accepte
   return std::move(outcome.seal);
 }
 
-TaskBlocks MakeScratchBlocks() {
-  const auto store = checkpoint::MakeLocalStore({.memory_bytes = kScratchMemoryBytes});
+TaskBlocks MakeScratchBlocks(int64_t memory_bytes) {
+  const auto store = checkpoint::MakeLocalStore({.memory_bytes = memory_bytes});
   return {{store}, std::make_shared<checkpoint::Stores>(checkpoint::Access{.local = store})};
 }
 

@@ -62,6 +62,6 @@ Status ForEachFrame(const checkpoint::Receipt& block, const TaskBlocks& blocks,
 Result<checkpoint::Seal> SealBlocks(std::span<const checkpoint::Receipt> accepted);
 
 /// Blocks in this process, in memory up to a budget and then on disk.
-TaskBlocks MakeScratchBlocks();
+TaskBlocks MakeScratchBlocks(int64_t memory_bytes = 64 << 20);
 
 }  // namespace caulk::findings

@@ -25,7 +25,6 @@ void ManifestContents::Merge(const ManifestContents& next, const iceberg::BoundS
   if (!retypable_field) retypable_field = next.retypable_field;
   unvouched += next.unvouched;
   has_blank_identity |= next.has_blank_identity;
-  row_ids.Append(next.row_ids);
 }
 
 }  // namespace caulk::findings

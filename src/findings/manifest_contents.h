@@ -33,7 +33,7 @@ struct ManifestContents {
   int64_t examined = 0;
   int64_t missing = 0;
   int64_t unreadable = 0;
-  RowIdRanges row_ids;
+  RowIdRanges row_ids;  ///< Of a slice. Merge leaves them out: see RowIdClaims.
   std::optional<ManifestHeader> header;
   std::optional<uint32_t> mistyped_field;  ///< Of the partition tuple: see EntryDecoder.
   std::optional<uint32_t> retypable_field;

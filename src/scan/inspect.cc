@@ -74,6 +74,12 @@ class Inspector::Impl {
       CAULK_ASSIGN(output_.loads, StoreLoads(runtime_.blocks,
                                              PartitionOf(input_, Block::kLoads, unit.slot), loads));
     }
+    std::vector<findings::RowIdRanges*> row_ids;
+    row_ids.reserve(output_.slices.size());
+    for (ManifestContents& slice : output_.slices) row_ids.push_back(&slice.row_ids);
+    CAULK_ASSIGN(
+        output_.row_ids,
+        SetAside(runtime_.blocks, PartitionOf(input_, Block::kRowIds, unit.slot), row_ids));
     CAULK_ASSIGN(output_.records, records.Finish());
     CAULK_ASSIGN(output_.facts, facts.Finish());
     return std::move(output_);

@@ -28,6 +28,7 @@ Status Resume(checkpoint::BlockStore& journal, const TaskBlocks& blocks, const S
         return Corrupt("it is of an earlier form");
       std::vector<Receipt*> receipts = {&output.records, &output.facts};
       if (output.loads) receipts.push_back(&*output.loads);
+      for (auto& [slice, stored] : output.row_ids) receipts.push_back(&stored.block);
       for (Receipt* receipt : receipts) {
         for (checkpoint::Copy& copy : receipt->copies) {
           copy.location = journal.location();
@@ -225,21 +226,41 @@ Result<std::vector<Receipt>> Settle(const TableAccess& access, const Runtime& ru
   Settler::Input input{scan, records, std::move(facts.failed_manifests), snapshot,
                        std::move(links.blocks)};
   CAULK_TRY(AddLoads(access, runtime, inspection, input));
-  CAULK_TRY(RunStage<Settler>(
-      access, runtime, input, tasks, [&](size_t, Settler::Output& output) -> Status {
-        for (Settler::Settled& settled : output) {
-          records.at(settled.unit) = std::move(settled.records);
-          for (auto& [slice, row_ids] : settled.row_ids)
-            inspection.outputs[settled.unit].slices.at(slice).row_ids = std::move(row_ids);
-        }
-        return {};
-      }));
+  CAULK_TRY(RunStage<Settler>(access, runtime, input, tasks,
+                              [&](size_t, Settler::Output& output) -> Status {
+                                for (Settler::Settled& settled : output) {
+                                  records.at(settled.unit) = std::move(settled.records);
+                                  Inspector::Output& inspected = inspection.outputs[settled.unit];
+                                  for (auto& [slice, row_ids] : settled.row_ids) {
+                                    inspected.slices.at(slice).row_ids = std::move(row_ids);
+                                    inspected.row_ids.erase(slice);
+                                  }
+                                  inspected.row_ids.merge(settled.row_ids_aside);
+                                }
+                                return {};
+                              }));
   DropBlocks(runtime.blocks, input.links);
   DropBlocks(runtime.blocks, input.loads);
-  std::vector<ManifestContents> settled = MergeSlices(access, scan, inspection);
-  for (size_t i = 0; i < settled.size(); ++i)
-    inspection.contents[i].row_ids = std::move(settled[i].row_ids);
   return records;
+}
+
+Result<findings::RowIdClaims> GatherRowIds(const Runtime& runtime, const ScanInput& input,
+                                           const Inspection& inspection) {
+  findings::RowIdClaims claims;
+  for (const Unit& unit : inspection.units) {
+    const Inspector::Output& output = inspection.outputs[unit.index];
+    for (uint32_t i = 0; i < unit.slices.size(); ++i) {
+      const uint32_t manifest = unit.slices[i].manifest;
+      if (inspection.contents[manifest].failure) continue;
+      findings::RowIdRanges row_ids = output.slices[i].row_ids;
+      if (const auto aside = output.row_ids.find(i); aside != output.row_ids.end()) {
+        CAULK_TRY(runtime.progress->Advance(0));
+        CAULK_ASSIGN(row_ids, ReadRowIds(runtime.blocks, aside->second));
+      }
+      CAULK_TRY(claims.Add(manifest, input.manifests[manifest], row_ids));
+    }
+  }
+  return claims;
 }
 
 }  // namespace caulk::scan

@@ -8,6 +8,7 @@
 //   join     one range of keys                          -> links by group of units
 //   settle   a group that has links or broad deletes    -> its records again, now final
 
+#include "findings/row_id_claims.h"
 #include "scan/settle.h"
 
 namespace caulk::scan {
@@ -34,5 +35,9 @@ Result<std::vector<checkpoint::Receipt>> Settle(const evidence::TableAccess& acc
                                                 const Runtime& runtime, const ScanInput& input,
                                                 Inspection& inspection, SnapshotFacts snapshot,
                                                 bool keep_facts);
+
+/// The row ids of the entries that count. Call it after Settle, which takes surplus twins out.
+Result<findings::RowIdClaims> GatherRowIds(const Runtime& runtime, const ScanInput& input,
+                                           const Inspection& inspection);
 
 }  // namespace caulk::scan

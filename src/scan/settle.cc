@@ -46,6 +46,10 @@ Result<Settler::Settled> Settler::SettleUnit(const Member& member, std::span<con
       sink.Add(*record);
     }
   }
+  std::vector<findings::RowIdRanges*> row_ids(unit.slices.size());
+  for (auto& [slice, ranges] : settled.row_ids) row_ids[slice] = &ranges;
+  CAULK_ASSIGN(settled.row_ids_aside,
+               SetAside(runtime_.blocks, std::ssize(input_.records) + unit.index, row_ids));
   CAULK_ASSIGN(settled.records, sink.Finish());
   return settled;
 }

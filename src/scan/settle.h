@@ -43,6 +43,7 @@ class Settler {
     checkpoint::Receipt records;
     /// By slice, without its surplus twins. Only for those that were read again.
     std::map<uint32_t, findings::RowIdRanges> row_ids;
+    RowIdsAside row_ids_aside;
   };
   using Output = std::vector<Settled>;  ///< Of the units that had anything to settle.
 
@@ -72,6 +73,8 @@ inline auto Members(SnapshotFacts& v) {
 }
 inline auto Members(Settler::Member& v) { return std::tie(v.unit, v.needs_settling); }
 inline auto Members(Settler::Task& v) { return std::tie(v.units, v.links); }
-inline auto Members(Settler::Settled& v) { return std::tie(v.unit, v.records, v.row_ids); }
+inline auto Members(Settler::Settled& v) {
+  return std::tie(v.unit, v.records, v.row_ids, v.row_ids_aside);
+}
 
 }  // namespace caulk::scan

@@ -50,6 +50,9 @@ class Checker {
     CAULK_ASSIGN(check_.records, Settle(access_, check_.runtime, input_, inspection_,
                                         {IsPartial(), SummaryCountsTrueRows(), HasBlankIdentity()},
                                         /*keep_facts=*/request_.journal != nullptr));
+    if (!request_.only_manifests) {
+      CAULK_ASSIGN(row_ids_, GatherRowIds(check_.runtime, input_, inspection_));
+    }
     check_.manifests = std::move(input_.manifests);
     check_.stand_ins = input_.only_entries.size();
     check_.contents = std::move(inspection_.contents);
@@ -327,7 +330,9 @@ class Checker {
         table, snapshot_, check_.manifests, check_.contents, list_.has_all_field_ids, lacks_files};
     rules::JudgeListForm(subject, check_.faults);
     rules::JudgeTotals(subject, check_.faults);
-    check_.row_id_end = rules::JudgeRowIds(subject, check_.faults);
+    rules::RowIdJudge judge(subject, check_.faults);
+    CAULK_TRY(row_ids_.ForEach([&](const findings::RowIdClaim& claim) { judge.See(claim); }));
+    check_.row_id_end = judge.Finish();
     return {};
   }
 
@@ -340,6 +345,7 @@ class Checker {
   ManifestList list_;
   ScanInput input_;
   Inspection inspection_;
+  findings::RowIdClaims row_ids_;
   std::vector<Wholeness> wholeness_;  // Parallel to the list.
   std::map<size_t, evidence::ManifestSearch> searches_;
   std::optional<rules::Shortfall> shortfall_;

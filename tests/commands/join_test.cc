@@ -75,8 +75,9 @@ Found Check(const toy::Table& table, Engine* engine) {
   const Report report = caulk::Check(table.path(), options);
   if (report.error) throw std::runtime_error(report.error->message);
   Found found;
-  toy::Must(report.findings->ForEach(
-      [&](const Finding& finding) { found.emplace(finding.kind, finding.file); }));
+  toy::Must(report.findings->ForEach([&](const Finding& finding) {
+    found.emplace(finding.kind, finding.file.empty() ? finding.manifest : finding.file);
+  }));
   return found;
 }
 
@@ -132,6 +133,38 @@ TEST(Join, ReadsEachFactTwiceAndLeavesLinksAndLoadsOffTheDriver) {
   }
   // A link, or a partition's load, takes more than ten bytes, and there are thousands more of each.
   EXPECT_LT(large.driver_bytes - small.driver_bytes, 5000);
+}
+
+/// The files' row ids are dealt out to the manifests in turn, so each entry has a range of its own.
+/// A surplus twin takes up no ids, and one file of each of two manifests has another file's.
+int64_t DriverBytesForRowIds(int files) {
+  constexpr int kManifests = 20;
+  toy::Table table(3);
+  std::vector<toy::Entries> data(kManifests);
+  for (int i = 0; i < files; ++i)
+    data[i % kManifests].push_back(toy::Data(std::to_string(i)).RowId(int64_t{10} * i));
+  const toy::Entry twin = data[3][5];
+  data[3].push_back(twin);
+  data[3].push_back(toy::Data("beside-a-twin").RowId(1));
+  data[7].push_back(toy::Data("alone").RowId(int64_t{10} * files - 11));
+  toy::List list;
+  for (const toy::Entries& entries : data) list.push_back(table.Write(entries)[0]);
+  table.Commit(list);
+
+  // Each of the two starts inside one file's ids, and reaches into those of the next.
+  const Found expected = {{FindingKind::kFileDuplicate, twin.path},
+                          {FindingKind::kRowIdOverlap, list[3].path},
+                          {FindingKind::kRowIdOverlap, list[1].path},
+                          {FindingKind::kRowIdOverlap, list[7].path},
+                          {FindingKind::kRowIdOverlap, list[19].path}};
+  CountingEngine engine;
+  EXPECT_EQ(Check(table, &engine), expected);
+  EXPECT_EQ(Check(table, nullptr), expected);
+  return engine.driver_bytes;
+}
+
+TEST(RowIds, StayOutOfTheResultsOfTasksWhereEachEntryHasItsOwnRange) {
+  EXPECT_LT(DriverBytesForRowIds(20'000) - DriverBytesForRowIds(2'000), 2000);
 }
 
 }  // namespace

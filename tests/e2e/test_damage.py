@@ -3,6 +3,7 @@ under its name at the cheapest depth, repaired, checked clean, and read by Spark
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import pytest
 from harness import bound, get_stat, recipes, set_stat
@@ -449,6 +450,31 @@ def test_is_found_and_mended(spark_lake, case):
     after = lake.check(table, "--depth", "data")
     assert after.status == 0 and not after.findings(case.name), after
     assert spark_ids(lake, table, case.where) == (case.ids or right)
+
+
+def test_row_ids_that_a_rewrite_has_interleaved_are_told_from_ones_that_overlap(spark_lake):
+    lake = spark_lake
+    table = lake.restore(
+        "interleaved_row_ids",
+        """CREATE TABLE {t} (id bigint) USING iceberg PARTITIONED BY (truncate(2, id))
+           TBLPROPERTIES ('format-version'='3')""",
+        "INSERT INTO {t} SELECT id FROM range(0, 60, 2)",
+        "INSERT INTO {t} SELECT id FROM range(1, 60, 2)",
+    )
+    lake.query(f"CALL lake.system.rewrite_manifests('{table}')")
+    forge = lake.forge(table)
+    (listed,) = forge.manifests()
+    assert lake.check(table).status == 0
+    with forge.manifest(listed["manifest_path"]) as manifest:
+        ids = [record["data_file"]["first_row_id"] for record in manifest.records]
+        assert sum(after != before + 1 for before, after in pairwise(ids)) > 40
+        manifest.records[-1]["data_file"]["first_row_id"] = ids[0]
+    distinct_ids = f"SELECT count(DISTINCT _row_id), count(*) FROM lake.{table}"
+    assert lake.query(distinct_ids) == [(59, 60)]
+
+    assert lake.check(table).errors == {"row-id-overlap"}
+    assert lake.repair(table, "--unsafe-fixes").status == 0
+    assert lake.query(distinct_ids) == [(60, 60)]
 
 
 def test_overlapping_row_ids_are_reassigned_only_on_request(spark_lake):

@@ -9,6 +9,7 @@ from harness.forge import local_path
 from harness.oracle import assert_statistics_hold
 from harness.orders import ID, ORDERS, create_orders, hide_rows, lose_file, miscount, order_rows
 from harness.process import counting_opens, interrupt_at
+from harness.writer import Writer
 
 
 @pytest.fixture
@@ -182,6 +183,26 @@ def test_interrupted_run_goes_on_where_it_stopped(lake, plan):
     assert sorted(finding["file"] for finding in resumed["findings"]) == sorted(damaged)
     assert apply(plan, "--expect", resumed["plan"]["digest"]).status == 0
     assert_statistics_hold(lake.forge(ORDERS))
+
+
+def test_interrupted_run_keeps_the_row_ids_that_it_had_seen(lake, plan):
+    table, files = Writer(lake, 3), []
+    for commit in range(17):  # The oldest manifest is a unit of its own, and is read last.
+        files += [table.data([0]) | {"first_row_id": 17 * i + commit} for i in range(17)]
+        if commit == 16:
+            files[-1]["first_row_id"] = 0
+        table.commit(*files[-17:])
+    paths = [file["file_path"] for file in files]
+    arguments = ("repair", table.name, "--save-plan", plan, "--threads", "1", *lake.flags)
+    assert interrupt_at(paths[2], *arguments, "--unsafe-fixes").returncode == 130
+
+    with counting_opens(paths) as opens:
+        resumed = caulk_json(*arguments, "--unsafe-fixes")
+
+    assert set(opens) == set(paths[:17])
+    assert len(resumed.findings("row-id-overlap")) == 1, resumed
+    assert apply(plan, "--unsafe-fixes").status == 0
+    assert lake.check(table.name).status == 0
 
 
 def test_other_options_never_reuse_an_unfinished_plan(lake, plan):

@@ -2,6 +2,7 @@
 
 #include "iceberg/value.h"
 #include "rules/describe.h"
+#include "support/testing.h"
 
 namespace caulk::rules::test {
 namespace {
@@ -363,7 +364,12 @@ std::string SnapshotScene::Judge() const {
       table, snapshot, list, held, list_has_all_field_ids, shortfall.has_value()};
   JudgeListForm(subject, faults);
   JudgeTotals(subject, faults);
-  JudgeRowIds(subject, faults);
+  findings::RowIdClaims claims;
+  for (size_t i = 0; i < list.size(); ++i)
+    EXPECT_TRUE(claims.Add(i, list[i], held[i].row_ids).ok());
+  RowIdJudge judge(subject, faults);
+  EXPECT_TRUE(claims.ForEach([&](const findings::RowIdClaim& claim) { judge.See(claim); }).ok());
+  judge.Finish();
   return Describe(faults, true);
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <tuple>
-
 #include "rules/snapshot/snapshot.h"
 #include "rules/table/table.h"
 
@@ -23,39 +21,28 @@ const FindingInfo kRowIdOverlap = {
         "Repairs keep every row id. --unsafe-fixes gives the later files new ones; reload whatever "
         "is keyed by them. A next-row-id that is too low is raised safely."};
 
-int64_t JudgeRowIds(const SnapshotSubject& subject, TableFaults& faults) {
-  if (subject.table.format_version < 3) return 0;
-  std::vector<std::pair<findings::RowIdRange, size_t>> claims;
-  for (size_t i = 0; i < subject.manifests.size(); ++i) {
-    const std::optional<int64_t> base = subject.manifests[i].first_row_id;
-    if (!base || subject.contents[i].failure) continue;
-    for (const findings::RowIdRange& range : subject.contents[i].row_ids.ranges)
-      claims.emplace_back(range.From(*base), i);
+void RowIdJudge::See(const findings::RowIdClaim& claim) {
+  if (subject_.table.format_version < 3) return;
+  if (const int64_t end = std::min(claim.end, taken_end_); claim.first < taken_end_) {
+    faults_.push_back(TableFault::Make(
+        TableFault::Place::Of(subject_.manifests[claim.manifest], claim.manifest),
+        {kRowIdOverlap,
+         fmt::format("row ids {} to {} also belong to other rows", claim.first, end - 1)},
+        TableFix::Unsafe(
+            {.action = Remedy::kRenumber, .first_row_id = claim.first, .end_row_id = end}, 0,
+            "every row of the files that start among those ids gets a new one; no row is lost")));
   }
-  // Of two claims that start together, that of the older manifest stands.
-  std::ranges::stable_sort(claims, {}, [&](const auto& claim) {
-    return std::tuple(claim.first.first, subject.manifests[claim.second].sequence_number);
-  });
-  int64_t taken_end = INT64_MIN;
-  int64_t recorded_end = 0;
-  for (const auto& [range, index] : claims) {
-    if (const int64_t end = std::min(range.end, taken_end); range.first < taken_end) {
-      faults.push_back(TableFault::Make(
-          TableFault::Place::Of(subject.manifests[index], index),
-          {kRowIdOverlap,
-           fmt::format("row ids {} to {} also belong to other rows", range.first, end - 1)},
-          TableFix::Unsafe(
-              {.action = Remedy::kRenumber, .first_row_id = range.first, .end_row_id = end}, 0,
-              "every row of the files that start among those ids gets a new one; no row is lost")));
-    }
-    taken_end = std::max(taken_end, range.end);
-    recorded_end = std::max(recorded_end, std::min(range.recorded_end, range.end));
-  }
-  const int64_t end = std::max<int64_t>(taken_end, 0);
-  if (const int64_t next = subject.table.next_row_id.value_or(0);
-      recorded_end > std::max(next, RowIdsGivenOut(subject.table))) {
-    faults.push_back(TableFault::Make(
-        PlaceOf(subject.snapshot),
+  taken_end_ = std::max(taken_end_, claim.end);
+  recorded_end_ = std::max(recorded_end_, std::min(claim.recorded_end, claim.end));
+}
+
+int64_t RowIdJudge::Finish() {
+  if (subject_.table.format_version < 3) return 0;
+  const int64_t end = std::max<int64_t>(taken_end_, 0);
+  if (const int64_t next = subject_.table.next_row_id.value_or(0);
+      recorded_end_ > std::max(next, RowIdsGivenOut(subject_.table))) {
+    faults_.push_back(TableFault::Make(
+        PlaceOf(subject_.snapshot),
         {kRowIdOverlap,
          fmt::format("next-row-id is {}, but ids up to {} are in use", next, end - 1),
          std::to_string(next), std::to_string(end)},

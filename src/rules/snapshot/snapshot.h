@@ -5,6 +5,7 @@
 
 #include "evidence/lineage.h"
 #include "evidence/lost_list.h"
+#include "findings/row_id_claims.h"
 #include "rules/manifest/manifest.h"
 
 namespace caulk::rules {
@@ -26,8 +27,23 @@ inline TableFault::Place PlaceOf(const iceberg::Snapshot& snapshot, std::string 
 void JudgeListForm(const SnapshotSubject& subject, TableFaults& faults);
 void JudgeTotals(const SnapshotSubject& subject, TableFaults& faults);
 
-/// Gives a number above every row id in use.
-int64_t JudgeRowIds(const SnapshotSubject& subject, TableFaults& faults);
+/// Is shown the snapshot's claims in their order.
+class RowIdJudge {
+ public:
+  RowIdJudge(const SnapshotSubject& subject, TableFaults& faults)
+      : subject_(subject), faults_(faults) {}
+
+  void See(const findings::RowIdClaim& claim);
+
+  /// Gives a number above every row id in use.
+  int64_t Finish();
+
+ private:
+  const SnapshotSubject& subject_;
+  TableFaults& faults_;
+  int64_t taken_end_ = INT64_MIN;
+  int64_t recorded_end_ = 0;
+};
 
 /// A list that failed to read with `cause`. `search` is null unless that shows it lost.
 void JudgeLostList(const iceberg::TableMetadata& table, const iceberg::Snapshot& snapshot,
