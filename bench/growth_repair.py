@@ -129,6 +129,7 @@ CASES: dict[str, Case] = {
     "rebase-1m": (Contested(1_000_000, wrong=1_000_000), rebase),
     "columns-2k": (ManyColumns(2_000), beside_a_tenth),
     "columns-10k": (ManyColumns(10_000), beside_a_tenth),
+    "columns-10k-absent": (ManyColumns(10_000, are_absent=True), beside_a_tenth),
     "deletes-tiny-manifests": (ManyDeletes(5_000, per_manifest=2), beside_a_tenth),
     **{
         f"deletes-{kind}" + "-spread" * is_spread: (

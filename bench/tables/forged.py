@@ -190,10 +190,11 @@ class ManyColumns(Forged):
     """It has `count` columns, and in each entry every statistic of each is wrong."""
 
     data_files: int = 20
+    are_absent: bool = False  # The files have only the first.
 
     @property
     def name(self) -> str:
-        return f"columns-{self.count}-{self.data_files}"
+        return f"columns-{self.count}-{self.data_files}" + "-absent" * self.are_absent
 
     @property
     def column_ids(self) -> range:
@@ -201,10 +202,15 @@ class ManyColumns(Forged):
 
     @property
     def fixes(self) -> int:
-        return 4 * self.count * self.data_files  # One mends both bounds.
+        present = len(self._present)  # Of their four fixes, one mends both bounds.
+        return (4 * present + self.count - present) * self.data_files
+
+    @property
+    def _present(self) -> range:
+        return self.column_ids[:1] if self.are_absent else self.column_ids
 
     def write_files(self) -> list[tuple[int, Record]]:
-        content = parquet({i: (f"c{i}", [10, 20, 30]) for i in self.column_ids})
+        content = parquet({i: (f"c{i}", [10, 20, 30]) for i in self._present})
         wrong = {"column_sizes": 1, "value_counts": 2, "null_value_counts": 1}
         bounds = {"lower_bounds": pack("<q", 11), "upper_bounds": pack("<q", 29)}
         told = {k: by_id(dict.fromkeys(self.column_ids, v)) for k, v in (wrong | bounds).items()}

@@ -82,6 +82,7 @@ Fix Fix::Jointly(std::string_view group) && {
 Faults Faults::Continuing(std::vector<Fault> earlier) {
   Faults faults;
   faults.faults_ = std::move(earlier);
+  for (const Fault& fault : faults.faults_) faults.Note(fault.finding);
   faults.sees_peers_ = true;
   return faults;
 }
@@ -98,6 +99,7 @@ Fault Faults::Make(Finding finding, Fix fix) const {
 
 void Faults::Add(Claim claim, Fix fix) {
   for (const FindingKind kind : claim.supersedes) {
+    if (claim.column.id && !noted_.contains({*claim.column.id, kind})) continue;
     std::erase_if(faults_, [&](const Fault& fault) {
       return fault.finding.kind == kind &&
              (!claim.column.id || fault.finding.field_id == claim.column.id);
@@ -105,6 +107,11 @@ void Faults::Add(Claim claim, Fix fix) {
   }
   const std::optional<int64_t> twin = claim.twin_snapshot_id;
   faults_.emplace_back(Make(std::move(claim).ToFinding(), std::move(fix))).twin_snapshot_id = twin;
+  Note(faults_.back().finding);
+}
+
+void Faults::Note(const Finding& finding) {
+  if (finding.field_id) noted_.emplace(*finding.field_id, finding.kind);
 }
 
 void Faults::Annotate(std::string_view writer,
@@ -127,6 +134,7 @@ const Fault* Faults::Find(FindingKind kind) const {
 }
 
 const Fault* Faults::Find(FindingKind kind, int32_t field_id) const {
+  if (!noted_.contains({field_id, kind})) return nullptr;
   const auto found = std::ranges::find_if(faults_, [&](const Fault& fault) {
     return fault.finding.kind == kind && fault.finding.field_id == field_id;
   });

@@ -3,6 +3,7 @@
 // The faults of entries: a finding with its fix.
 
 #include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -116,8 +117,11 @@ class Faults {
 
  private:
   Fault Make(Finding finding, Fix fix) const;
+  void Note(const Finding& finding);
 
   std::vector<Fault> faults_;
+  /// The kinds that each column has ever had. An entry may have faults of thousands of columns.
+  std::set<std::pair<int32_t, FindingKind>> noted_;
   bool sees_peers_ = false;
 };
 

@@ -156,7 +156,13 @@ void JudgeUnbound(const EntrySubject& subject, const Binding& layout, Faults& fa
   }
 }
 
-void JudgeStatisticsOfAbsent(const EntrySubject& subject, const Binding& layout, size_t index,
+bool MayBeMisread(const EntrySubject& subject, const Binding& layout) {
+  return !layout.has_own_ids || !layout.unbound.empty() ||
+         subject.file.size_bytes != subject.seen.info.size_bytes ||
+         std::ranges::any_of(layout.sources, &evidence::Source::is_misnamed);
+}
+
+void JudgeStatisticsOfAbsent(const EntrySubject& subject, size_t index, bool may_be_misread,
                              Faults& faults) {
   const Column& column = subject.table.columns()[index];
   const ColumnFacts& facts = subject.columns[index];
@@ -173,9 +179,6 @@ void JudgeStatisticsOfAbsent(const EntrySubject& subject, const Binding& layout,
       ChangeStatistic(subject, EntryField::kUpperBound, column.id, std::nullopt)};
   if (facts.nans != nullptr)
     edits.push_back(ChangeStatistic(subject, EntryField::kNanCount, column.id, 0));
-  const bool may_be_misread = !layout.has_own_ids || !layout.unbound.empty() ||
-                              file.size_bytes != subject.seen.info.size_bytes ||
-                              std::ranges::any_of(layout.sources, &evidence::Source::is_misnamed);
   // A null map that is begun for one column would say "no nulls" of the others.
   if (!file.null_counts.present) edits.erase(edits.begin(), edits.begin() + 2);
   faults.Add({.kind = kStatisticOfAbsentColumn,
@@ -190,7 +193,8 @@ void JudgeStatisticsOfAbsent(const EntrySubject& subject, const Binding& layout,
                  : Fix::Safe(std::move(edits), Effect::kPrune));
 }
 
-void JudgeAbsent(const EntrySubject& subject, const Binding& layout, size_t index, Faults& faults) {
+void JudgeAbsent(const EntrySubject& subject, const Binding& layout, size_t index,
+                 bool may_be_misread, Faults& faults) {
   const iceberg::TableModel& table = subject.table;
   const Column& column = table.columns()[index];
   if (column.has_default || ComesFromPartition(subject, column)) return;
@@ -207,20 +211,21 @@ void JudgeAbsent(const EntrySubject& subject, const Binding& layout, size_t inde
                Fix::Manual(""));
   } else if (!subject.columns.empty() && !column.required && !column.repeated &&
              faults.Find(FindingKind::kFieldIdsMissing, column.id) == nullptr) {
-    JudgeStatisticsOfAbsent(subject, layout, index, faults);
+    JudgeStatisticsOfAbsent(subject, index, may_be_misread, faults);
   }
 }
 
 void JudgeColumns(const EntrySubject& subject, const Binding& layout, Faults& faults) {
   const bool is_data = subject.file.content == iceberg::Content::kData;
   if (is_data) JudgeUnbound(subject, layout, faults);
+  const bool may_be_misread = MayBeMisread(subject, layout);
   const std::span<const Column> columns = subject.table.current_columns();
   for (size_t i = 0; i < columns.size(); ++i) {
     const evidence::Source& source = layout.sources[i];
     if (!is_data && std::ranges::count(subject.file.equality_ids.items, columns[i].id) == 0)
       continue;
     if (source.index < 0) {
-      if (is_data) JudgeAbsent(subject, layout, i, faults);
+      if (is_data) JudgeAbsent(subject, layout, i, may_be_misread, faults);
       continue;
     }
     const FileColumn& stored = layout.schema->columns[source.index];
