@@ -42,7 +42,8 @@ def repair(table: Forged) -> Contender:
     aside = TemporaryDirectory(dir=table.folder.parent)
 
     def prepare() -> None:
-        table.reset(lambda path: path.rename(Path(aside.name, path.name)))
+        for path in table.files_of_repairs():
+            path.rename(Path(aside.name, path.name))
 
     command = [CAULK, "repair", str(table.folder), "--yes"]
     if isinstance(table, ManyColumns):

@@ -73,11 +73,14 @@ class Table:
         self._commit(self.metadata, manifests)
         return self
 
-    def reset(self, dispose: Callable[[Path], object] = Path.unlink) -> None:
+    def files_of_repairs(self) -> list[Path]:
+        own = (self.metadata.name, "list.avro")
+        return [path for path in self.metadata.parent.iterdir() if path.name not in own]
+
+    def reset(self) -> None:
         """Takes back any repair."""
-        for path in self.metadata.parent.iterdir():
-            if path.name not in (self.metadata.name, "list.avro"):
-                dispose(path)
+        for path in self.files_of_repairs():
+            path.unlink()
 
     def _manifest_path(self, span: range) -> Path:
         damage = hashlib.md5(repr(list(map(self.faults.get, span))).encode()).hexdigest()[:8]
