@@ -44,7 +44,7 @@ class ARecordStream : public testing::Test {
 };
 
 TEST_F(ARecordStream, FindsExactlyTheRecordsThatAreAskedFor) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const uint64_t stride : {2, 5, 300, 1500}) {
     RecordStream stream(block_, blocks_);
     for (uint64_t place = 0; place < kManifests * kPositions; place += random() % stride) {

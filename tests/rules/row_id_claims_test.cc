@@ -13,7 +13,7 @@ class SortedClaims : public testing::TestWithParam<size_t> {};
 INSTANTIATE_TEST_SUITE_P(Held, SortedClaims, testing::Values(7, 512, 700, 1'000'000));
 
 TEST_P(SortedClaims, AreThoseOfTheEntriesHoweverTheyAreSliced) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
   RowIdClaims claims(GetParam());
   std::vector<RowIdClaim> expected;
